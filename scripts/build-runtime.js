@@ -1,0 +1,38 @@
+// Bundles src/pywebmcp/_runtime into src/pywebmcp/_static, which is committed so that installing needs no Node.js.
+// With --check, fails if what is committed is not what the source gives.
+
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { gzipSync } from "node:zlib";
+import { build } from "esbuild";
+import { minify } from "terser";
+
+const source = new URL("../src/pywebmcp/_runtime/", import.meta.url).pathname;
+const output = new URL("../src/pywebmcp/_static/", import.meta.url).pathname;
+const entries = ["runtime", "calls", "controls", "fields", "effects", "refusals", "inspector"];
+
+mkdirSync(output, { recursive: true });
+let mangleCache = {}; // Shared, so that every file agrees on the short names of `members_`.
+for (const name of entries) {
+  const isFirst = name === "runtime";
+  const bundle = await build({
+    entryPoints: [`${source}${name}.js`],
+    bundle: true,
+    write: false,
+    minify: true,
+    format: isFirst ? "iife" : "esm",
+    target: "es2022",
+    loader: { ".css": "text" },
+    mangleProps: /[a-z]_$/,
+    mangleCache,
+  });
+  mangleCache = bundle.mangleCache;
+  const { code } = await minify(bundle.outputFiles[0].text, {
+    module: !isFirst,
+    ecma: 2022,
+    compress: { passes: 3, hoist_props: true, unsafe_arrows: true },
+  });
+  const file = `${output}${name}.js`;
+  if (!process.argv.includes("--check")) writeFileSync(file, `${code}\n`);
+  else if (readFileSync(file, "utf8") !== `${code}\n`) throw new Error(`${file} is out of date. Run: npm run build`);
+  console.log(`${name}.js: ${gzipSync(code, { level: 9 }).length} bytes gzipped`);
+}

@@ -1,0 +1,64 @@
+"""A mount's values, which travel as JSON and reach functions as the types that they declare."""
+
+import dataclasses
+from typing import Any
+
+import pydantic
+from pydantic_core import from_json
+
+from pywebmcp._core.arguments import adapter_for
+from pywebmcp._core.asking import ALWAYS_KNOWN
+from pywebmcp._core.errors import SetupError
+from pywebmcp._core.markers import Source
+from pywebmcp._core.parameters import EMPTY, Parameter
+from pywebmcp._core.problems import from_validation
+from pywebmcp._core.tool import Tool
+from pywebmcp._core.toolset import Toolset
+
+
+def bindable(toolset: Toolset) -> dict[str, Parameter]:
+    """Every name that a mount of this toolset may bind, with the parameter that gives its type."""
+    asked: dict[str, Parameter] = {}
+    declared: dict[str, Parameter] = {}
+    for tool in toolset.tools.values():
+        for name in tool.signature.names(Source.MOUNT, Source.AGENT):
+            declared.setdefault(name, tool.signature.parameters[name])
+        for function in tool.option_functions:
+            for name in function.needs.difference(tool.signature.names(Source.PAGE)):
+                if name not in asked or asked[name].annotation is Any:
+                    asked[name] = function.signature.parameters[name]
+    return {name: each for name, each in {**asked, **declared}.items() if name not in ALWAYS_KNOWN}
+
+
+class BoundValues:
+    def __init__(self, parameters: dict[str, Parameter]) -> None:
+        self._parameters = parameters
+        try:
+            self._adapter = adapter_for([dataclasses.replace(each, default=EMPTY) for each in parameters.values()])
+        except pydantic.PydanticUserError as error:
+            raise SetupError(
+                f"a bound value travels as JSON, so bind an id and not the object. {error.message.splitlines()[0]}"
+            ) from error
+
+    def as_typed_by(self, tool: Tool) -> "BoundValues":
+        """A tool's options must see the very value that its function will, also if its siblings type it otherwise."""
+        own = {
+            name: tool.signature.parameters[name]
+            for name in tool.signature.names(Source.MOUNT, Source.AGENT)
+            if name in self._parameters
+        }
+        if all(each.annotation == self._parameters[name].annotation for name, each in own.items()):
+            return self
+        return BoundValues({**self._parameters, **own})
+
+    def read(self, text: str) -> dict[str, Any]:
+        """Fresh values on each use, so that one call cannot change what the next one gets."""
+        if not self._parameters:
+            return {}
+        try:
+            return self._adapter.validate_json(text, by_name=True)
+        except pydantic.ValidationError as error:
+            raise SetupError(f"a bound value is not valid. {from_validation(error)}") from None
+
+    def as_data(self, text: str) -> dict[str, Any]:
+        return {self._parameters[name].alias: value for name, value in from_json(text).items()}

@@ -1,0 +1,37 @@
+"""What a tool knows about the call that it is serving."""
+
+from collections.abc import Callable
+from typing import Any
+
+from pywebmcp._core.caller import Caller
+from pywebmcp._core.page import Page
+
+
+class Cancellation:
+    """Set by the host when the caller stops waiting."""
+
+    requested = False
+    interrupt: Callable[[], object] | None = None  # The driver sets this while a step may be interrupted.
+
+    def request(self) -> None:
+        self.requested = True
+        interrupt, self.interrupt = self.interrupt, None
+        if interrupt is not None:
+            interrupt()
+
+
+class Context:
+    """One call: who made it, the request that carried it, and the page that it came from."""
+
+    __slots__ = ("_cancellation", "caller", "page", "request")
+
+    def __init__(self, request: Any, page: Page, cancellation: Cancellation) -> None:
+        self.caller: Caller | None = None
+        self.request: Any = request
+        self.page = page
+        self._cancellation = cancellation
+
+    @property
+    def cancelled(self) -> bool:
+        """Whether the caller has stopped waiting. Long work should look at this now and then."""
+        return self._cancellation.requested

@@ -1,0 +1,199 @@
+"""Makes sure that arguments reach the function as the agent meant them, or not at all.
+
+Pydantic is lenient in ways that change a value (`true` becomes 1, 20270102 becomes a day in 1970, a misspelt field
+vanishes), and the browser rounds long numbers before we see them. This pass runs first, guided by the schema. It also
+decodes a value that arrived as JSON text, which models often send and which is how a long integer travels.
+"""
+
+import math
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+from pydantic_core import from_json
+
+from pywebmcp._core.encoding import MAX_SAFE_INTEGER, nests_deeper
+from pywebmcp._core.problems import EXPECTED, some_of
+from pywebmcp._core.schema import DECIMAL_PATTERN, Schema
+
+_WHOLE = re.compile(r"([+-]?[0-9]{1,1000})(\.0*)?")
+_NUMBER = re.compile(DECIMAL_PATTERN, re.ASCII)
+_PAST_MICROSECONDS = re.compile(r"[.,]\d{6}0*[1-9]")
+_TIME_FORMATS = {"date", "date-time", "time", "duration"}
+_DIGITS_OF_A_DOUBLE = 15
+_ROUNDED = "is too long for a JSON number, so the browser may have rounded it. Send it as a string of digits"
+
+
+class Inexact(Exception):
+    def __init__(self, message: str, *path: str | int) -> None:
+        self.message = message
+        self.path = path
+
+
+class Shape:
+    """What a schema admits at one place, with the branches of a union merged."""
+
+    def __init__(self, schemas: list[Any], root: Schema, known: dict[tuple[int, ...], "Shape"]) -> None:
+        self._root = root
+        self._known = known
+        self._branches = [branch for schema in schemas for branch in _branches(schema, root, ())]
+        declared = [_types(branch) for branch in self._branches]
+        self._types = frozenset().union(*declared) if all(declared) else frozenset()  # Empty where anything goes.
+        texts = [branch for branch in self._branches if "string" in _types(branch)]
+        self._decimal = any(branch.get("pattern") == DECIMAL_PATTERN for branch in texts)
+        self._temporal = bool(texts) and all(branch.get("format") in _TIME_FORMATS for branch in texts)
+        self._takes_text = not self._temporal and self._admits("string")
+        self._takes_integers = self._admits("integer") or self._admits("number") or self._decimal
+
+    @classmethod
+    def of(cls, schema: Schema) -> "Shape":
+        return cls([schema], schema, {})
+
+    def exact(self, value: Any, room: int, *, rounded: bool = True) -> Any:
+        """The value with encoded text decoded, in place.
+
+        Args:
+            value: Parsed JSON.
+            room: How much deeper decoded text may nest.
+            rounded: Whether its numbers have passed through the browser's doubles.
+        """
+        kind = type(value)
+        if kind is dict:
+            return self._object(value, room - 1, rounded)
+        if kind is str:
+            return value if self._takes_text else self._text(value, room)
+        if kind is int or kind is float:
+            self._number(value, rounded)
+        elif kind is list:
+            self._items._each(enumerate(value), value, room - 1, rounded)
+        elif kind is bool and not self._admits("boolean"):
+            raise self._wrong_type()
+        return value
+
+    def _object(self, value: dict[str, Any], room: int, rounded: bool) -> dict[str, Any]:
+        if self._key_sets and not any(value.keys() <= keys for keys in self._key_sets):
+            keys = max(self._key_sets, key=lambda keys: len(keys & value.keys()))
+            unknown = next(key for key in value if key not in keys)
+            known = f"Use: {some_of(keys)}" if keys else "None are taken"
+            raise Inexact(f"is not a known argument. {known}", unknown)
+        properties = self._properties
+        for key, item in value.items():
+            (properties.get(key) or self._other_properties)._each(((key, item),), value, room, rounded)
+        return value
+
+    def _each(self, items: Any, container: Any, room: int, rounded: bool) -> None:
+        takes_text, takes_integers = self._takes_text, self._takes_integers
+        for key, item in items:
+            kind = type(item)
+            if (kind is str and takes_text) or (
+                kind is int and takes_integers and -MAX_SAFE_INTEGER <= item <= MAX_SAFE_INTEGER
+            ):
+                continue
+            try:
+                container[key] = self.exact(item, room, rounded=rounded)
+            except Inexact as problem:
+                problem.path = (key, *problem.path)
+                raise
+
+    def _number(self, value: float, rounded: bool) -> None:
+        if not self._takes_integers:
+            raise self._wrong_type()
+        if type(value) is float and not math.isfinite(value):
+            raise Inexact("must be a finite number")
+        wants_float = "number" in self._types and "integer" not in self._types
+        if wants_float or (type(value) is float and self._admits("number")):
+            return
+        if abs(value) > MAX_SAFE_INTEGER and (rounded or type(value) is float):
+            raise Inexact(_ROUNDED)
+        if self._decimal and type(value) is float and float(f"{value:.{_DIGITS_OF_A_DOUBLE}g}") != value:
+            raise Inexact(_ROUNDED)
+
+    def _text(self, text: str, room: int) -> Any:
+        if "integer" in self._types and (whole := _WHOLE.fullmatch(text)):
+            return int(whole[1])
+        if "number" in self._types and _NUMBER.fullmatch(text):
+            return self.exact(float(text), room)
+        if self._temporal:
+            if _NUMBER.fullmatch(text):
+                raise self._wrong_type()
+            if _PAST_MICROSECONDS.search(text):
+                raise Inexact("is more precise than a microsecond. Send at most six decimal places")
+            return text
+        try:
+            value = from_json(text, allow_inf_nan=False)
+        except ValueError:
+            raise self._wrong_type() from None
+        if {dict: "object", list: "array", bool: "boolean"}.get(type(value)) not in self._types:
+            raise self._wrong_type()
+        if nests_deeper(text.encode(), room):
+            raise Inexact("is nested too deeply")
+        return self.exact(value, room, rounded=False)
+
+    def _admits(self, kind: str) -> bool:
+        return not self._types or kind in self._types
+
+    def _wrong_type(self) -> Inexact:
+        expected = {**EXPECTED, "string": "text in ISO 8601 form"} if self._temporal else EXPECTED
+        return Inexact("must be " + " or ".join(word for name, word in expected.items() if name in self._types))
+
+    # Children are built on first use, since a schema may be recursive.
+
+    @cached_property
+    def _objects(self) -> list[Schema]:
+        return [branch for branch in self._branches if "object" in (_types(branch) or {"object"})]
+
+    @cached_property
+    def _key_sets(self) -> list[Any]:
+        """The keys that each branch allows; empty if one allows any."""
+        closed = all(
+            each.get("additionalProperties") is False and "patternProperties" not in each for each in self._objects
+        )
+        return [each.get("properties", {}).keys() for each in self._objects] if closed else []
+
+    @cached_property
+    def _properties(self) -> dict[str, "Shape"]:
+        found: dict[str, list[Any]] = {}
+        for branch in self._objects:
+            for name, schema in branch.get("properties", {}).items():
+                found.setdefault(name, []).append(schema)
+        return {name: self._child(schemas) for name, schemas in found.items()}
+
+    @cached_property
+    def _other_properties(self) -> "Shape":
+        return self._child(
+            [True if "patternProperties" in each else each.get("additionalProperties", True) for each in self._objects]
+        )
+
+    @cached_property
+    def _items(self) -> "Shape":
+        lists = [branch for branch in self._branches if "array" in (_types(branch) or {"array"})]
+        return self._child([item for each in lists for item in (*each.get("prefixItems", ()), each.get("items", True))])
+
+    def _child(self, schemas: list[Any]) -> "Shape":
+        # Remembered by identity, so that a recursive schema gives a cycle of shapes and not an endless tree.
+        key = tuple(map(id, schemas))
+        if key not in self._known:
+            self._known[key] = Shape(schemas, self._root, self._known)
+        return self._known[key]
+
+
+def _types(schema: Schema) -> frozenset[str]:
+    declared = schema.get("type", ())
+    return frozenset([declared] if isinstance(declared, str) else declared)
+
+
+def _branches(schema: Any, root: Schema, followed: tuple[str, ...]) -> Iterator[Schema]:
+    if not isinstance(schema, dict):
+        if schema is not False:
+            yield {}
+    elif "type" in schema:
+        yield schema
+    elif (reference := schema.get("$ref", "")).startswith("#/$defs/") and reference not in followed:
+        target = root.get("$defs", {}).get(reference.removeprefix("#/$defs/"), True)
+        yield from _branches(target, root, (*followed, reference))
+    elif members := schema.get("anyOf") or schema.get("oneOf"):
+        for member in members:
+            yield from _branches(member, root, followed)
+    else:
+        yield schema

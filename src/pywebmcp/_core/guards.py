@@ -1,0 +1,72 @@
+"""The rules that listing and calling share, so that a tool is callable exactly when it would be listed."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from pywebmcp._core.asking import Asking
+from pywebmcp._core.checks import check_value
+from pywebmcp._core.choices import Choices
+from pywebmcp._core.context import Context
+from pywebmcp._core.errors import Refusal, ToolError
+from pywebmcp._core.flow import Flow
+from pywebmcp._core.log import logger
+from pywebmcp._core.offer import Offer
+from pywebmcp._core.plain_schema import PlainSchema
+
+SIGN_IN = "This tool needs a signed-in person. Ask them to sign in."
+
+
+def not_offered() -> Refusal:
+    return Refusal("stale", "This tool is no longer offered here. List the tools again.")
+
+
+class Guards:
+    """Asks one mount's option functions on behalf of one caller. Each is asked once, however many tools share it."""
+
+    __slots__ = ("_answers", "known")
+
+    def __init__(self, ctx: Context, bound: Mapping[str, Any]) -> None:
+        self.known = {**bound, "caller": ctx.caller, "ctx": ctx}
+        self._answers: dict[Asking, Any] = {}
+
+    def value(self, option: Any) -> Flow[Any]:
+        if not isinstance(option, Asking):
+            return option
+        if option not in self._answers:
+            answer = yield option.step(self.known)
+            self._answers[option] = (
+                Choices(answer) if option.option == "choices" else check_value(option.option, answer)
+            )
+        return self._answers[option]
+
+    def require(self, permissions: Iterable[Asking]) -> Flow[None]:
+        for permission in permissions:
+            try:
+                answer = yield from self.value(permission)
+            except ToolError as error:
+                raise (error if isinstance(error, Refusal) else Refusal("denied", str(error))) from None
+            if answer is not True:
+                if answer:
+                    logger.warning("A permission returned a %s and so denied: only True allows.", type(answer).__name__)
+                raise Refusal("denied", "This person is not allowed to do that. Do not try again.")
+
+    def admit(self, offer: Offer) -> Flow[tuple[PlainSchema | None, dict[str, Choices]]]:
+        """Raise unless the tool is on offer to this caller. Gives its current schema and choices."""
+        tool = offer.tool
+        if self.known["caller"] is None and not (yield from self.value(tool.public)):
+            raise Refusal("denied", SIGN_IN)
+        if not (yield from self.value(tool.enabled)):
+            raise not_offered()
+        yield from self.require(offer.early_permissions)
+        plain = tool.input_schema
+        if isinstance(plain, Asking):
+            schema = yield from self.value(plain)
+            if schema is None:
+                raise not_offered()
+            plain = PlainSchema.of(schema)
+        choices = {}
+        for name, option in tool.choices.items():
+            choices[name] = yield from self.value(option)
+            if name in offer.bound_parameters and not choices[name].allows(self.known[name]):
+                raise not_offered()
+        return plain, choices

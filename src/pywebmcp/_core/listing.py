@@ -1,0 +1,71 @@
+"""The first of the two operations: which tools does this mount offer this caller now?"""
+
+from typing import NamedTuple
+
+from pywebmcp._core.context import Context
+from pywebmcp._core.errors import ToolError
+from pywebmcp._core.flow import Flow
+from pywebmcp._core.guards import Guards
+from pywebmcp._core.log import log_fault
+from pywebmcp._core.mounts import FixedList, Mount, digest
+from pywebmcp._core.offer import Offer
+from pywebmcp._core.settings import Settings
+
+
+class ToolList(NamedTuple):
+    fixed: FixedList
+    live: list[str]
+
+    @property
+    def revision(self) -> str:
+        """Equal for equal lists, so that a page is sent only those that have changed."""
+        return digest(self.fixed.digest + "".join(self.live)) if self.live else self.fixed.digest
+
+    @property
+    def json(self) -> str:
+        return f"[{','.join(filter(None, (self.fixed.text, *self.live)))}]"
+
+
+NO_TOOLS = ToolList(FixedList.of(()), [])
+
+
+def list_tools(mount: Mount, ctx: Context, settings: Settings) -> Flow[ToolList]:
+    """A tool whose option fails is left out and logged; it never takes the others or the page with it."""
+    layout = mount.layout
+    if ctx.caller is None and not layout.has_public:
+        return NO_TOOLS
+    fixed = layout.fixed_public if ctx.caller is None else layout.fixed
+    if layout.permission is None and not layout.live:
+        return ToolList(fixed, [])
+
+    shared = Guards(ctx, layout.bound_values.read(mount.bound))
+    try:
+        yield from shared.require([layout.permission] if layout.permission else [])
+    except Exception as error:
+        _note(error, f"Listing toolset {layout.toolset.name!r}", settings)
+        return NO_TOOLS
+    live = []
+    for offer in layout.live:
+        try:
+            typed_alike = offer.bound_values is layout.bound_values and not offer.bound_defaults
+            guards = shared if typed_alike else Guards(ctx, offer.bound_defaults | offer.bound_values.read(mount.bound))
+            if descriptor := (yield from _describe(offer, guards)):
+                live.append(descriptor)
+        except Exception as error:
+            _note(error, f"Listing tool {offer.tool.key!r}", settings)
+    return ToolList(fixed, live)
+
+
+def _describe(offer: Offer, guards: Guards) -> Flow[str]:
+    plain, choices = yield from guards.admit(offer)
+    if offer.fixed_descriptor is not None:
+        return offer.fixed_descriptor
+    options = {}
+    for name, option in offer.tool.describing.items():
+        options[name] = yield from guards.value(option)
+    return offer.describe(options, plain, choices)
+
+
+def _note(error: Exception, where: str, settings: Settings) -> None:
+    if not isinstance(error, ToolError) and settings.translate(error) is None:
+        log_fault(where, error)

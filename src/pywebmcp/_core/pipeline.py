@@ -1,0 +1,165 @@
+"""The second of the two operations: one call, through every check in order."""
+
+from time import perf_counter
+from typing import Any
+
+from pydantic_core import from_json
+
+from pywebmcp._core import budgets, results, run_once
+from pywebmcp._core.choices import Choices
+from pywebmcp._core.context import Context
+from pywebmcp._core.errors import Refusal, SetupError, ToolError
+from pywebmcp._core.flow import NO_KEYWORDS, Flow, Function
+from pywebmcp._core.guards import SIGN_IN, Guards, not_offered
+from pywebmcp._core.hooks import CallEvent, ResultEvent
+from pywebmcp._core.log import log_fault, logger
+from pywebmcp._core.mounts import Mount
+from pywebmcp._core.offer import Offer
+from pywebmcp._core.problems import invalid_arguments, shorten
+from pywebmcp._core.results import Result
+from pywebmcp._core.settings import Settings
+
+
+class Call:
+    """What the page sent, and how far it has got. The host fills in the first part while admitting it."""
+
+    key = ""
+    args: Any = None
+    page_values: Any = None
+    id: str | None = None
+    mount: Mount | None = None
+
+    offer: Offer | None = None
+    started = False  # The function was entered.
+    returned = False  # The function ended without failing.
+
+    @property
+    def wrote(self) -> bool:
+        return self.started and self.offer is not None and not self.offer.tool.read_only
+
+
+def run_call(admit: Flow[Mount], call: Call, ctx: Context, settings: Settings) -> Flow[Result]:
+    """Run one call. Whatever happens, the answer is a result.
+
+    Args:
+        admit: The host's own checks (origin, size, mount token, caller). It fills in `call` and `ctx.caller`.
+        call: The call.
+        ctx: Its context.
+        settings: The app's settings.
+    """
+    began = perf_counter()
+    error: Exception | None = None
+    try:
+        mount = yield from admit
+        offer = call.offer = mount.layout.offers.get(call.key)
+        if offer is None:
+            raise not_offered()
+        tool = offer.tool
+        try:
+            bound = offer.bound_values.read(mount.bound)
+        except SetupError:
+            raise not_offered() from None  # The mount was made for an earlier version of the tool.
+
+        # Caller, enabled, permission.
+        guards = Guards(ctx, offer.bound_defaults | bound) if offer.is_guarded else None
+        if guards is not None:
+            plain, choices = yield from guards.admit(offer)
+        elif ctx.caller is None and not tool.public:
+            raise Refusal("denied", SIGN_IN)
+        else:
+            plain, choices = tool.input_schema, None  # type: ignore[assignment]
+
+        # Arguments, and permission on them.
+        bound_data = {} if plain is None else offer.bound_values.as_data(mount.bound)
+        values = offer.arguments.read(call.args, call.page_values, settings.limits.depth, plain, bound_data)
+        if choices:
+            _check_choices(offer, choices, values)
+        for name in offer.bound_parameters:
+            values[name] = bound[name]
+        call.args = values
+        if guards is not None and offer.late_permissions:
+            guards.known.update({**offer.arguments.defaults, **values}, caller=ctx.caller, ctx=ctx)
+            yield from guards.require(offer.late_permissions)
+
+        if ctx.cancelled:
+            raise Refusal("cancelled", "The call was cancelled before it ran.")
+        if not tool.read_only:
+            yield from run_once.claim(call.id, settings)
+        if settings.on_call is not None:
+            args = dict(values) if settings.include_args else None
+            yield from _notify(settings.on_call, CallEvent(tool.key, mount.layout.toolset.name, ctx.caller, args))
+
+        call.started = True
+        value = yield tool.step(values, ctx)
+        if isinstance(value, Exception):
+            raise value
+        call.returned = True
+        if tool.format_output is not None:
+            value = yield tool.format_output, (value, values), NO_KEYWORDS
+        result = results.success(value, settings.limits, raw=tool.raw)
+        if result.code is not None:
+            call.returned = False
+        elif offer.budgets and result.length > budgets.RESULT:
+            _over_budget(offer, result)
+    except Exception as raised:
+        error = raised
+        result = yield from _fail(raised, call, settings)
+
+    if settings.on_result is not None:
+        event = ResultEvent(
+            name=call.key,
+            toolset=call.mount.layout.toolset.name if call.mount else "",
+            caller=ctx.caller,
+            ok=result.code is None,
+            code=result.code,
+            duration=perf_counter() - began,
+            result=from_json(result.json),
+            error=error,
+            args=call.args if settings.include_args and isinstance(call.args, dict) else None,
+        )
+        yield from _notify(settings.on_result, event)
+    return result
+
+
+def _check_choices(offer: Offer, choices: dict[str, Choices], values: dict[str, Any]) -> None:
+    for name, current in choices.items():
+        parameter = offer.tool.signature.parameters[name]
+        if (
+            name in values
+            and not (values[name] is None and not parameter.required)
+            and not current.allows(values[name])
+        ):
+            raise invalid_arguments([((parameter.alias,), current.complaint())])
+
+
+def _over_budget(offer: Offer, result: Result) -> None:
+    problem = budgets.overrun("The result", result.length, budgets.RESULT)
+    if offer.budgets == "error":
+        raise Refusal("too_large", f"{problem}. Ask for less.")
+    logger.warning("Tool %r: %s.", offer.tool.key, problem)
+
+
+def _fail(error: Exception, call: Call, settings: Settings) -> Flow[Result]:
+    if call.started and call.offer is not None and call.offer.tool.on_error is not None:
+        yield from _notify(call.offer.tool.on_error, error)
+    shown = error if isinstance(error, ToolError) else settings.translate(error)
+    if shown is None:
+        fault_id = log_fault(f"Calling tool {call.key!r}", error)
+        shown = Refusal("internal", f"The server failed (error id {fault_id}). Tell the person, and give them the id.")
+    text = shorten(str(shown) or "The tool failed.", settings.limits.result_bytes // 4)
+
+    if call.wrote and call.returned:
+        text += " The tool did run and its changes stand, so do not call it again."
+    elif call.wrote and shown.code in ("internal", "cancelled"):
+        text += " The tool had started and may have made changes: check before calling it again."
+    elif not call.started and shown.code != "unknown_outcome" and (yield from run_once.was_claimed(call.id, settings)):
+        # The browser sent this call twice, and the first one's own effect may be why the second is refused.
+        return results.failure("unknown_outcome", run_once.ALREADY_STARTED)
+    return results.failure(shown.code, text)
+
+
+def _notify(hook: Function, event: object) -> Flow[None]:
+    try:
+        yield hook, (event,), NO_KEYWORDS
+    except Exception as error:
+        log_fault("A hook", error)

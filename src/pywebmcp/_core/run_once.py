@@ -1,0 +1,36 @@
+"""A write runs at most once, though Chromium silently sends a POST again when a kept-alive connection closes."""
+
+from pywebmcp._core.errors import Refusal
+from pywebmcp._core.flow import NO_KEYWORDS, Flow
+from pywebmcp._core.guards import not_offered
+from pywebmcp._core.log import logger
+from pywebmcp._core.settings import Settings
+from pywebmcp._core.store import StoreError
+
+CLAIM_SECONDS = 24 * 60 * 60
+
+ALREADY_STARTED = (
+    "This call had already reached the server, but its answer was lost. "
+    "The tool may have run: check the outcome before calling it again."
+)
+
+
+def claim(call_id: str | None, settings: Settings) -> Flow[None]:
+    if call_id is None:
+        raise not_offered()  # The page's list is from when this tool was read-only.
+    try:
+        claimed = yield settings.store_add, ("call:" + call_id, b"", CLAIM_SECONDS), NO_KEYWORDS
+    except StoreError as error:
+        logger.error("Writing tools are refused until the store works. Check the `store` setting. %s", error)
+        raise Refusal("internal", "The server cannot accept changes now, so nothing was run. Try later.") from error
+    if not claimed:
+        raise Refusal("unknown_outcome", ALREADY_STARTED)
+
+
+def was_claimed(call_id: str | None, settings: Settings) -> Flow[bool]:
+    if call_id is None:
+        return False
+    try:
+        return (yield settings.store_get, ("call:" + call_id,), NO_KEYWORDS) is not None
+    except StoreError:
+        return False

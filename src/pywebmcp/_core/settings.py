@@ -1,0 +1,47 @@
+"""The settings that every host shares, in the form that the pipeline uses."""
+
+from collections.abc import Callable
+from typing import TypedDict
+
+from pywebmcp._core.checks import check_budgets
+from pywebmcp._core.errors import SetupError, ToolError
+from pywebmcp._core.flow import Function, optional_function
+from pywebmcp._core.hooks import CallEvent, ResultEvent
+from pywebmcp._core.limits import Limits
+from pywebmcp._core.options import Budgets
+from pywebmcp._core.store import Store
+
+_DEEPEST = 190  # The JSON parser stops at 200, and a message adds a few levels of its own.
+
+
+class CoreSettings(TypedDict, total=False):
+    on_call: Callable[[CallEvent], object] | None
+    on_result: Callable[[ResultEvent], object] | None
+    include_args: bool
+    budgets: Budgets | None
+    limits: Limits
+    debug: bool
+
+
+class Settings:
+    """
+    Args:
+        given: What the app set.
+        store: Where run-once claims are kept.
+        translate: Gives the failure that one of the framework's own exceptions stands for, if any.
+    """
+
+    def __init__(self, given: CoreSettings, store: Store, translate: Callable[[Exception], ToolError | None]) -> None:
+        self.debug = given.get("debug", False)
+        budgets = given.get("budgets")
+        check_budgets(budgets)
+        self.budgets: Budgets = ("warn" if self.debug else False) if budgets is None else budgets
+        self.limits = given.get("limits", Limits())
+        if not isinstance(self.limits, Limits) or min(self.limits) < 1 or self.limits.depth > _DEEPEST:
+            raise SetupError(f"limits must be a Limits of positive numbers, with a depth of at most {_DEEPEST}.")
+        self.on_call = optional_function(given.get("on_call"))
+        self.on_result = optional_function(given.get("on_result"))
+        self.include_args = given.get("include_args", False)
+        self.store_add = Function(store.add)
+        self.store_get = Function(store.get)
+        self.translate = translate

@@ -1,0 +1,76 @@
+/** Loaded once there is an agent or a script that may call: runs tools on the server and keeps their state. */
+
+import { keepListsFresh } from "./lists.js";
+import { failure, post } from "./server.js";
+
+/** @param {Runtime} runtime */
+export default (runtime) => {
+  const lists = keepListsFresh(runtime);
+  const { entries_: entries } = runtime;
+
+  /** @param {string} name @param {unknown} args @param {AbortSignal} [signal] @returns {Promise<Reply>} */
+  const send = async (name, args, signal) => {
+    await lists.settled_();
+    const entry = entries.get(name);
+    const mount = entry?.mounts_.at(-1);
+    if (!entry || !mount || entry.problem_) {
+      return failure("stale", `${name} is not offered here now. ${entry?.problem_ || "List the tools again"}.`);
+    }
+    const { key = name, annotations, page } = entry.descriptor_;
+    const writes = !annotations?.readOnlyHint;
+    const asked = writes ? lists.ask_() : undefined;
+    const message = {
+      token: mount.token_,
+      tool: key,
+      args: args ?? {},
+      page: page && (await runtime.load_("fields"))(page, entry.mounts_),
+      id: writes ? crypto.getRandomValues(new Uint32Array(4)).join("-") : undefined,
+      mounts: asked?.named_,
+    };
+    const reply = await post(runtime, "call", message, signal);
+
+    asked?.apply_(reply);
+    const effects = reply.effects && runtime.load_("effects").then((apply) => apply(reply.effects, mount.element_));
+    await effects?.catch(console.error);
+    // A refusal suggests that the list is out of date, and a lost write may have changed it.
+    if (!reply.lists && /^(stale|denied|inv|unk)/.test(`${reply.code}`)) await lists.refresh_();
+    else if (writes && signal?.aborted) lists.refresh_();
+    if (reply.changed) {
+      const detail = { toolset: mount.element_.getAttribute("toolset"), tool: name };
+      document.body.dispatchEvent(new CustomEvent("webmcp:changed", { bubbles: true, detail }));
+    }
+    if (writes || effects) await lists.settled_();
+    return reply;
+  };
+
+  return {
+    lists_: lists,
+
+    /** @param {string} name @param {unknown} args @param {{signal?: AbortSignal}} [options] */
+    async execute(name, args, options) {
+      const began = performance.now();
+      const entry = entries.get(name);
+      /** @param {number} change */
+      const count = (change) => {
+        if (entry) entry.state_.isExecuting = (entry.running_ = (entry.running_ || 0) + change) > 0;
+        runtime.announce_();
+      };
+      count(1);
+      const { result, code } = await send(name, args, options?.signal).catch((error) =>
+        failure("invalid_arguments", `Nothing was run: ${error}`),
+      );
+      const state = entries.get(name)?.state_;
+      if (state && !options?.signal?.aborted) {
+        state.error = code ? (result.content[0]?.text ?? code) : null;
+        if (!code) {
+          state.lastResult = result;
+          state.executionCount++;
+        }
+      }
+      count(-1);
+      const detail = { tool: name, args, result, code, ms: performance.now() - began };
+      document.dispatchEvent(new CustomEvent("webmcp:result", { detail }));
+      return result;
+    },
+  };
+};

@@ -1,0 +1,57 @@
+/** Loaded when a tool first uses `ctx.page`. */
+
+/** Time for a result to reach the agent before the document that holds it goes away. */
+const HANDOVER_MS = 50;
+
+/** @param {Runtime} runtime */
+export default (runtime) => {
+  /** @type {any} */
+  let policy;
+  /** @param {string} html HTML from our own server, which has escaped whatever was not marked safe. */
+  const parse = (html) => {
+    policy ??= window.trustedTypes?.createPolicy("pywebmcp", { createHTML: (text) => text });
+    // A template's scripts never run, and it takes table rows as readily as anything else.
+    const template = document.createElement("template");
+    template.innerHTML = policy ? policy.createHTML(html) : html;
+    return template.content;
+  };
+
+  /** @param {() => void} leave */
+  const onceAnswered = (leave) => {
+    const check = () => {
+      if ([...runtime.entries_.values()].some((entry) => entry.running_)) return;
+      document.removeEventListener("webmcp:state", check);
+      setTimeout(leave, HANDOVER_MS);
+    };
+    document.addEventListener("webmcp:state", check);
+  };
+
+  /** @type {Record<string, (effect: any, mount: Element) => void>} */
+  const effects = {
+    emit: ({ event, detail }, mount) =>
+      (mount.isConnected ? mount : document.body).dispatchEvent(
+        new CustomEvent(event, { bubbles: true, composed: true, detail }),
+      ),
+    swap({ selector, html }) {
+      // A tool may be mounted on pages that do not show what it changed.
+      const target = document.querySelector(selector);
+      if (!target) return;
+      const content = parse(html);
+      const added = [...content.children];
+      target.replaceWith(content);
+      for (const element of added) window.htmx?.process(element);
+    },
+    navigate: ({ url }) => onceAnswered(() => location.assign(new URL(url, location.href))),
+    reload: () => onceAnswered(() => location.reload()),
+  };
+
+  return (/** @type {any[]} */ asked, /** @type {Element} */ mount) => {
+    for (const effect of asked) {
+      try {
+        effects[effect.type]?.(effect, mount);
+      } catch (error) {
+        console.error("pywebmcp: a page effect failed:", effect, error);
+      }
+    }
+  };
+};

@@ -1,0 +1,43 @@
+/** Talks to the server. Whatever goes wrong on the way becomes a failed result that says what may have happened. */
+
+/** @param {string} code @param {string} text @returns {Reply} */
+export const failure = (code, text) => ({
+  code,
+  result: { content: [{ type: "text", text }], isError: true, structuredContent: { code } },
+});
+
+/**
+ * @param {Runtime} runtime
+ * @param {string} operation
+ * @param {{id?: string, [member: string]: unknown}} message Only a write has an id.
+ * @param {AbortSignal} [signal]
+ * @returns {Promise<Reply>}
+ */
+export const post = async (runtime, operation, message, signal) => {
+  const { headers: extra, credentials } = runtime.options_;
+  // JSON would turn these into null, which is another value.
+  const body = JSON.stringify(message, (key, value) => {
+    if (typeof value === "number" && !Number.isFinite(value)) throw `${key} must be a finite number`;
+    return typeof value === "bigint" ? `${value}` : value;
+  });
+  let sent;
+  try {
+    const headers = new Headers(typeof extra === "function" ? await extra() : extra);
+    headers.set("content-type", "application/json");
+    sent = message.id && !signal?.aborted;
+    const address = new URL(operation, runtime.address_);
+    const response = await fetch(address, { method: "POST", headers, body, credentials, signal, redirect: "manual" });
+    const reply = await response.json().catch(() => null);
+    signal?.throwIfAborted();
+    if (reply?.webmcp) return reply;
+    // Something in front of the tools answered instead.
+    const refused = (await runtime.load_("refusals"))(response, reply);
+    if (refused) return failure(refused[0], refused[1]);
+  } catch {
+    // Reported below, without the browser's own words, which tell an agent nothing.
+  }
+  const warning = sent ? " The tool may have run: check before calling it again." : "";
+  return signal?.aborted
+    ? failure("cancelled", "Cancelled." + warning)
+    : failure(sent ? "unknown_outcome" : "internal", "No answer from the server." + (warning || " Try again."));
+};

@@ -1,0 +1,83 @@
+/** Types shared by the runtime's modules. Members that end in `_` are renamed in the built files. */
+
+interface ToolDescriptor {
+  name: string;
+  title?: string;
+  description: string;
+  inputSchema: { properties?: Record<string, any>; required?: string[] };
+  annotations?: { readOnlyHint?: boolean; untrustedContentHint?: boolean; consequentialHint?: boolean };
+  exposedTo?: string[];
+  /** The server's name for the tool, where the name that agents see is computed. */
+  key?: string;
+  /** The selector of each parameter that is read from the page. */
+  page?: Record<string, string>;
+  /** Why the server withholds it. */
+  error?: string;
+}
+
+interface Mount {
+  element_: HTMLElement;
+  /** The parsed `tools` attribute with each descriptor's JSON; unset when it must be read again. */
+  list_?: [ToolDescriptor, string][] | 0;
+  error_?: string;
+  /** A list from the server that is newer than the attribute's, and its revision. */
+  fetched_?: string;
+  revision_?: string | null;
+  /** Set by the server for a hand-written tag, which has no `while-hidden` attribute. */
+  whileHidden_?: boolean;
+  /** The token in use, and the attributes that it belongs to. */
+  token_?: string | null;
+  identity_?: string;
+  /** When the server began, and the page received, the list now shown. */
+  listedAt_: number;
+  receivedAt_: number;
+}
+
+/** One name on the page. It outlives any one registration. */
+interface Entry {
+  state_: import("../pywebmcp").ToolState;
+  descriptor_: ToolDescriptor;
+  /** The mounts that offer it now. */
+  mounts_: Mount[];
+  /** The descriptor that is wanted, and the one that the browser was given, as JSON. */
+  wanted_?: string | 0;
+  given_?: string | 0;
+  problem_?: string | 0;
+  controller_?: AbortController;
+  registering_?: Promise<unknown>;
+  running_?: number;
+}
+
+/** What the first script hands to the modules that it loads later. */
+interface Runtime {
+  mounts_: Map<Element, Mount>;
+  entries_: Map<string, Entry>;
+  options_: import("../pywebmcp").Options;
+  address_: URL;
+  reconcile_(): void;
+  announce_(): void;
+  load_(name: string): Promise<any>;
+}
+
+interface Reply {
+  webmcp?: 1;
+  result?: any;
+  code?: string;
+  effects?: any[];
+  changed?: boolean;
+  lists?: ({ tools: string; rev: string; token?: string; whileHidden?: boolean; error?: string } | null)[];
+  at?: number;
+}
+
+interface Document {
+  modelContext?: EventTarget & {
+    registerTool(tool: object, options?: { signal?: AbortSignal; exposedTo?: string[] }): Promise<void>;
+    getTools?(options?: object): Promise<any[]>;
+    executeTool?(tool: object, input?: object | string, options?: { signal?: AbortSignal }): Promise<any>;
+  };
+}
+
+interface Window {
+  htmx?: { process(element: Element): void };
+  trustedTypes?: { createPolicy(name: string, rules: { createHTML(html: string): string }): any };
+}

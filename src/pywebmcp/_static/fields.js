@@ -1,0 +1,1 @@
+var e=e=>"checkbox"===e.type?e.checked:"select-multiple"===e.type?[...e.selectedOptions].map(e=>e.value):e.value??e.innerText,t=()=>(t,l)=>Object.fromEntries(Object.entries(t).map(([t,a])=>{let r=l.flatMap(({s:e})=>[...e.parentNode?.querySelectorAll(a)??[]]);return[t,[...new Set(r)].slice(0,2).map(e)]}));export{t as default};

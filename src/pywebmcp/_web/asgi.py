@@ -1,0 +1,116 @@
+"""Carries calls over ASGI."""
+
+import asyncio
+import contextvars
+import threading
+from collections.abc import Awaitable, Callable, MutableMapping
+from typing import Any
+
+from pywebmcp._core.context import Cancellation
+from pywebmcp._core.drivers import Offload, run_async
+from pywebmcp._web.endpoint import OPERATIONS, Exchange, answer_other
+from pywebmcp._web.http import Header, Reply
+from pywebmcp._web.site import Site
+from pywebmcp._web.visit import context_for
+
+Message = MutableMapping[str, Any]
+Receive = Callable[[], Awaitable[Message]]
+Send = Callable[[Message], Awaitable[None]]
+
+_WATCH_AFTER_SECONDS = 0.02
+
+
+class _Disconnected(Exception):
+    pass
+
+
+def header_lookup(scope: Message) -> Header:
+    find = dict(scope["headers"]).get
+
+    def header(name: str) -> str | None:
+        value = find(name.encode())
+        return None if value is None else value.decode("latin-1")
+
+    return header
+
+
+async def serve(
+    site: Site, offload: Offload, name: str, request: Any, scope: Message, receive: Receive, send: Send
+) -> None:
+    """Answer a request for `name` under the site's path."""
+    header = header_lookup(scope)
+    if scope["method"] == "POST" and name in OPERATIONS:
+        try:
+            body = await _read_body(header, receive, site.settings.limits.call_bytes)
+        except _Disconnected:
+            return
+        cancellation = Cancellation()
+        exchange = Exchange(site, header, body, context_for(request, header, cancellation))
+        _watch.begin(cancellation, receive)
+        try:
+            reply = await run_async(exchange.call() if name == "call" else exchange.list(), cancellation, offload)
+        finally:
+            _watch.end(cancellation)
+    else:
+        reply = answer_other(site, scope["method"], name, scope["query_string"].decode("latin-1"), header)
+    await send(_start(reply))
+    await send({"type": "http.response.body", "body": b"" if scope["method"] == "HEAD" else reply.body})
+
+
+class _DisconnectWatch(threading.local):
+    """A task that waits for a disconnect costs as much as a whole quick call, so only slow calls get one."""
+
+    def __init__(self) -> None:
+        self._unwatched: dict[Cancellation, Receive] = {}
+        self._tasks: dict[Cancellation, asyncio.Task[None]] = {}
+        self._timer_loop: asyncio.AbstractEventLoop | None = None
+
+    def begin(self, cancellation: Cancellation, receive: Receive) -> None:
+        self._unwatched[cancellation] = receive
+        loop = asyncio.get_running_loop()
+        if self._timer_loop is not loop:
+            self._timer_loop = loop
+            loop.call_later(_WATCH_AFTER_SECONDS, self._start_tasks, context=contextvars.Context())
+
+    def end(self, cancellation: Cancellation) -> None:
+        if self._unwatched.pop(cancellation, None) is None and (task := self._tasks.pop(cancellation, None)):
+            task.cancel()
+
+    def _start_tasks(self) -> None:
+        self._timer_loop = None
+        while self._unwatched:
+            cancellation, receive = self._unwatched.popitem()
+            self._tasks[cancellation] = asyncio.create_task(_cancel_on_disconnect(cancellation, receive))
+
+
+_watch = _DisconnectWatch()
+
+
+async def _cancel_on_disconnect(cancellation: Cancellation, receive: Receive) -> None:
+    if (await receive())["type"] == "http.disconnect":
+        cancellation.request()
+
+
+async def _read_body(header: Header, receive: Receive, limit: int) -> bytes | None:
+    """The body, or `None` as soon as it is known to be over the limit."""
+    declared = header("content-length")
+    if declared is not None and declared.isdecimal() and int(declared) > limit:
+        return None
+    chunks = []
+    while True:
+        message = await receive()
+        if message["type"] == "http.disconnect":
+            raise _Disconnected
+        chunks.append(message.get("body", b""))
+        limit -= len(chunks[-1])
+        if limit < 0:
+            return None
+        if not message.get("more_body"):
+            return b"".join(chunks)
+
+
+def _start(reply: Reply) -> Message:
+    headers = [(name.encode(), value.encode("latin-1")) for name, value in reply.headers]
+    if reply.status not in (204, 304):
+        headers.append((b"content-length", b"%d" % len(reply.body)))
+    return {"type": "http.response.start", "status": reply.status, "headers": headers}

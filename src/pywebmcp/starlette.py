@@ -1,0 +1,160 @@
+"""pywebmcp for Starlette."""
+
+from collections.abc import Awaitable, Iterable
+from contextvars import ContextVar
+from typing import Any, Unpack
+
+from markupsafe import Markup
+
+from pywebmcp._core.caller import Caller
+from pywebmcp._core.context import Cancellation
+from pywebmcp._core.drivers import run_async
+from pywebmcp._core.errors import SetupError, ToolError
+from pywebmcp._core.flow import Function, optional_function
+from pywebmcp._core.toolset import Toolset
+from pywebmcp._extras import needs_extra
+from pywebmcp._web import asgi
+from pywebmcp._web.http import failure_for_status
+from pywebmcp._web.site import Site, SiteSettings
+from pywebmcp._web.visit import Visit, as_private
+
+with needs_extra("starlette"):
+    from anyio.to_thread import run_sync as in_thread_pool
+    from starlette.applications import Starlette
+    from starlette.datastructures import MutableHeaders
+    from starlette.exceptions import HTTPException
+    from starlette.middleware import Middleware
+    from starlette.middleware.authentication import AuthenticationMiddleware
+    from starlette.requests import Request
+    from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+__all__ = ["WebMCP"]
+
+
+class WebMCP:
+    """Serves toolsets from a Starlette app. Calls pass through all of the app's middleware.
+
+    Args:
+        app: The app.
+        toolsets: The toolsets that its pages may mount.
+        templates: A `Jinja2Templates` or a Jinja environment, to be given `webmcp_script` and `webmcp_tools`.
+        **settings: See `docs/reference.md`.
+    """
+
+    def __init__(
+        self, app: Starlette, toolsets: Iterable[Toolset], *, templates: Any = None, **settings: Unpack[SiteSettings]
+    ) -> None:
+        if app.middleware_stack is not None:
+            raise SetupError("The app has already started. Create WebMCP before serving.")
+        self._app = app
+        self._has_identify = settings.get("identify") is not None
+        settings.setdefault("debug", app.debug)
+        identify = optional_function(settings.get("identify")) or Function(self._authenticated_user, quick=True)
+        self._site = Site(toolsets, settings, identify, _translate)
+        # Templates find their request here, as an imported macro has no context to find it in.
+        self._current: ContextVar[tuple[Visit, Scope]] = ContextVar("pywebmcp_visit")
+        # Innermost, so that whatever middleware the app adds, before or after this, guards calls too.
+        app.user_middleware.append(Middleware(self._wrap))
+        if templates is not None:
+            getattr(templates, "env", templates).globals.update(
+                webmcp_script=self._script_in_template, webmcp_tools=self._tools_in_template
+            )
+
+    def script(self, request: Request, *, nonce: str | None = None, inline: bool = True) -> Markup:
+        """The runtime's tag, for `<head>`. Under a strict Content Security Policy, give `nonce` or `inline=False`."""
+        return self._script_in_template(nonce=nonce, inline=inline)
+
+    async def render(self, request: Request, toolset: Toolset | str, /, **bound: Any) -> Markup:
+        """A mount: the toolset's tools are offered while this element is on screen."""
+        return await run_async(self._visit()[0].render(request, toolset, bound), Cancellation(), in_thread_pool)
+
+    async def identify(self, request: Request) -> Caller | None:
+        """The caller. An async `identify` must be run this way, or as a dependency, before a template mounts tools."""
+        return await run_async(self._visit()[0].identify(request), Cancellation(), in_thread_pool)
+
+    def _visit(self) -> tuple[Visit, Scope]:
+        try:
+            return self._current.get()
+        except LookupError:
+            raise SetupError("WebMCP renders only during a request to the app that it was given.") from None
+
+    def _script_in_template(self, *, nonce: str | None = None, inline: bool = True) -> Markup:
+        return self._site.script(self._visit()[0].base, nonce=nonce, inline=inline)
+
+    def _tools_in_template(self, toolset: Toolset | str, /, **bound: Any) -> Markup:
+        visit, scope = self._visit()
+        return visit.render_in_template(Request(scope), toolset, bound)
+
+    def _authenticated_user(self, request: Request) -> Caller | None:
+        scope = request.scope
+        if "user" not in scope:
+            self._require_sign_in()
+            return None
+        user = scope["user"]
+        if not user.is_authenticated:
+            return None
+        return Caller(user.identity, roles=getattr(scope.get("auth"), "scopes", ()), user=user)
+
+    def _require_sign_in(self) -> None:
+        if tool := self._site.needs_caller():
+            raise SetupError(
+                f"Tool {tool!r} needs a signed-in caller, but nothing says who is calling. "
+                "Give WebMCP identify=..., add AuthenticationMiddleware, or declare the tool public=True."
+            )
+
+    def _wrap(self, app: ASGIApp) -> ASGIApp:
+        site = self._site
+        prefix = site.path + "/"
+
+        async def middleware(scope: Scope, receive: Receive, send: Send) -> None:
+            if scope["type"] != "http":
+                if scope["type"] == "lifespan":
+                    await self._check_start_up(receive, send)
+                return await app(scope, receive, send)
+            root = scope.get("root_path", "").rstrip("/")
+            path = scope["path"].removeprefix(root) if scope["path"].startswith(root + "/") else scope["path"]
+            visit = Visit(site, root + site.path)
+            token = self._current.set((visit, scope))
+            try:
+                if path.startswith(prefix):
+                    await asgi.serve(site, in_thread_pool, path[len(prefix) :], Request(scope), scope, receive, send)
+                else:
+                    await app(scope, receive, _marking(visit, scope, send))
+            finally:
+                self._current.reset(token)
+
+        return middleware
+
+    async def _check_start_up(self, receive: Receive, send: Send) -> None:
+        kinds = (each.cls for each in self._app.user_middleware if isinstance(each.cls, type))
+        try:
+            for toolset in self._site.catalog.toolsets.values():
+                self._site.catalog.check(toolset)
+            if not self._has_identify and not any(issubclass(kind, AuthenticationMiddleware) for kind in kinds):
+                self._require_sign_in()
+        except SetupError as error:
+            # A server that only sees an exception concludes that the app has no lifespan, and starts anyway.
+            await receive()
+            await send({"type": "lifespan.startup.failed", "message": str(error)})
+            raise
+
+
+def _marking(visit: Visit, scope: Scope, send: Send) -> Send:
+    def marking_send(message: Message) -> Awaitable[None]:
+        if message["type"] == "http.response.start":
+            visit.may_be_cached = visit.caller is None
+            if visit.caller is not None or visit.site.has_page_headers:
+                message.setdefault("headers", [])
+                headers = MutableHeaders(scope=message)
+                if visit.caller is not None:
+                    headers["cache-control"] = as_private(", ".join(headers.getlist("cache-control")))
+                if headers.get("content-type", "").startswith("text/html"):
+                    for name, value in visit.site.page_headers(asgi.header_lookup(scope)):
+                        headers.append(name, value)
+        return send(message)
+
+    return marking_send
+
+
+def _translate(error: Exception) -> ToolError | None:
+    return failure_for_status(error.status_code, error.detail) if isinstance(error, HTTPException) else None

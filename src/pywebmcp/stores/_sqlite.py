@@ -1,0 +1,109 @@
+"""The default store: one SQLite file, right for any number of workers on one machine."""
+
+import math
+import os
+import sqlite3
+import threading
+import time
+from pathlib import Path
+from typing import Any
+
+from pywebmcp._core.store import StoreError
+
+FORMAT = 1
+
+_BUSY_SECONDS = 5
+_SWEEP_EVERY = 256  # Additions. A sweep removes up to four times as many, so it keeps up without ever taking long.
+
+_SCHEMA = f"""
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, value BLOB NOT NULL, expires REAL NOT NULL) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS entries_by_expiry ON entries (expires);
+PRAGMA user_version = {FORMAT};
+COMMIT;
+"""
+_ADD = """
+INSERT INTO entries VALUES (?, ?, ?)
+ON CONFLICT (key) DO UPDATE SET value = excluded.value, expires = excluded.expires WHERE expires <= ?
+"""
+_SWEEP = f"DELETE FROM entries WHERE key IN (SELECT key FROM entries WHERE expires <= ? LIMIT {4 * _SWEEP_EVERY})"
+
+
+class SQLiteStore:
+    """A store in the file at `path`, which is created on first use so that only its owner can read it."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path) if path == ":memory:" else Path(path).expanduser().absolute()
+        self._lock = threading.Lock()
+        self._connections: dict[int, sqlite3.Connection] = {}  # By process: one must not cross a fork.
+        self._additions = 0
+
+    def add(self, key: str, value: bytes, ttl: float | None) -> bool:
+        now = time.time()
+        if self._additions % _SWEEP_EVERY == 0:
+            self._run(_SWEEP, (now,))
+        self._additions += 1
+        return self._run(_ADD, (key, value, math.inf if ttl is None else now + ttl, now))[0] == 1
+
+    def get(self, key: str) -> bytes | None:
+        rows = self._run("SELECT value FROM entries WHERE key = ? AND expires > ?", (key, time.time()))[1]
+        return rows[0][0] if rows else None
+
+    def close(self) -> None:
+        with self._lock:
+            if connection := self._connections.pop(os.getpid(), None):
+                connection.close()
+
+    def __del__(self) -> None:
+        self.close()
+
+    def _run(self, statement: str, parameters: tuple[Any, ...]) -> tuple[int, list[Any]]:
+        """The number of rows changed, and the rows found."""
+        try:
+            with self._lock:
+                connection = self._connections.get(os.getpid()) or self._connect()
+                cursor = connection.execute(statement, parameters)
+                return cursor.rowcount, cursor.fetchall()
+        except (sqlite3.Error, OSError) as error:
+            raise StoreError(f"SQLite store {self.path}: {error}") from error
+
+    def _connect(self) -> sqlite3.Connection:
+        if self.path.is_absolute() and not self.path.exists():
+            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.path.touch(mode=0o600)
+        connection = sqlite3.connect(self.path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+        try:
+            self._prepare(connection)
+        except BaseException:
+            connection.close()
+            raise
+        self._connections[os.getpid()] = connection
+        return connection
+
+    def _prepare(self, connection: sqlite3.Connection) -> None:
+        version, tables = connection.execute(
+            "SELECT user_version, (SELECT count(*) FROM sqlite_master) FROM pragma_user_version"
+        ).fetchone()
+        if version > FORMAT:
+            raise StoreError(f"SQLite store {self.path} has format {version}. Upgrade pywebmcp, which reads {FORMAT}.")
+        if version == 0 and tables:
+            raise StoreError(f"{self.path} is some other database. Give the store a file of its own.")
+        _use_write_ahead_log(connection)
+        # A commit then outlives a killed worker with no wait for the disk.
+        connection.execute("PRAGMA synchronous = NORMAL")
+        if version == 0:
+            connection.executescript(_SCHEMA)
+
+
+def _use_write_ahead_log(connection: sqlite3.Connection) -> None:
+    # SQLite does not wait for its lock here, and workers that start together all try at once.
+    deadline = time.monotonic() + _BUSY_SECONDS
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.005)
+        else:
+            return
