@@ -1,0 +1,48 @@
+"""Every command's arguments. `extra` names the extra that the command's module needs."""
+
+from argparse import ArgumentParser, ArgumentTypeError
+from pathlib import Path
+from typing import NoReturn
+
+
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message} (see {self.prog} --help)\n")
+
+
+def build_parser() -> ArgumentParser:
+    parser = _Parser(prog="pywebmcp", description="Typed Python functions as WebMCP tools in the browser.")
+    commands = parser.add_subparsers(title="commands", dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str, *, extra: str) -> ArgumentParser:
+        added = commands.add_parser(name, help=summary, description=summary)
+        added.set_defaults(extra=extra)
+        return added
+
+    demo = command("demo", "Run a notes app that the browser's agent can use.", extra="cli")
+    _add_serving(demo, port=8765)
+
+    dev = command("dev", "Serve a file's toolsets with the inspector, and reload on save.", extra="cli")
+    dev.add_argument("file", type=Path, metavar="FILE.py", help="a Python file that holds Toolset objects")
+    _add_serving(dev, port=8766)
+    dev.add_argument("--caller", type=_name, default="dev", metavar="ID", help="the caller's id (default: dev)")
+    dev.add_argument("--tenant", type=_name, metavar="ID", help="the caller's tenant")
+    dev.add_argument("--role", type=_name, action="append", default=[], help="a role of the caller; may be repeated")
+    return parser
+
+
+def _add_serving(parser: ArgumentParser, *, port: int) -> None:
+    parser.add_argument("--port", type=_port, default=port, metavar="N", help=f"0 picks a free one (default: {port})")
+    parser.add_argument("--no-open", dest="open", action="store_false", help="do not open a browser")
+
+
+def _port(text: str) -> int:
+    if not (text.isdecimal() and int(text) <= 65535):
+        raise ArgumentTypeError(f"{text!r} is not a number from 0 to 65535")
+    return int(text)
+
+
+def _name(text: str) -> str:
+    if not text:
+        raise ArgumentTypeError("must not be empty")
+    return text

@@ -1,0 +1,39 @@
+"""Serves an app on loopback."""
+
+import errno
+import os
+import socket
+from contextlib import suppress
+from typing import Any
+
+import uvicorn
+from starlette.types import ASGIApp
+
+from pywebmcp.cli._browser import open_browser
+from pywebmcp.cli._errors import CommandError
+
+
+def listen(port: int) -> socket.socket:
+    """From here on, connections wait in the socket's queue until a server takes them."""
+    try:
+        listener = socket.create_server(("127.0.0.1", port))
+    except OSError as error:
+        why = "is in use" if error.errno == errno.EADDRINUSE else f"cannot be used ({os.strerror(error.errno or 0)})"
+        raise CommandError(f"port {port} {why}. Choose another with --port N, or --port 0 for any.") from None
+    # asyncio sets this only on sockets of its own making. Without it each reply waits 40 ms between head and body.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def announce(what: str, listener: socket.socket, *, browse: bool) -> None:
+    url = f"http://127.0.0.1:{listener.getsockname()[1]}/"
+    print(f"Serving {what} at {url} (Ctrl+C stops it)", flush=True)
+    if browse:
+        open_browser(url)
+
+
+def serve(app: ASGIApp, listener: socket.socket, **options: Any) -> None:
+    """Returns after Ctrl+C, which is the ordinary way to stop."""
+    config = uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=1, **options)
+    with suppress(KeyboardInterrupt):
+        uvicorn.Server(config).run([listener])
