@@ -313,7 +313,7 @@ def test_budgets_as_errors(open_page, tools):
     assert page.names() == ["exempt"]
 
     tools.tool(lambda a_parameter_name_that_goes_on_and_on: None, name="wordy")
-    with pytest.raises(SetupError, match="parameter name .* has 36 characters"):
+    with pytest.raises(SetupError, match=r"parameter name .* has 36 characters"):
         open_page(tools)
 
 

@@ -223,8 +223,18 @@ def test_effects_arrive_in_order_and_only_from_a_tool_that_succeeds(open_page, t
 
 @pytest.mark.parametrize(
     "url",
-    ["https://b.example/", "//b.example", "///b.example", "/\\b.example", "/\t/b.example", " //b.example", "http:b.example", "https://a.example@b.example", "javascript:alert(1)"],
-)  # fmt: skip
+    [
+        "https://b.example/",
+        "//b.example",
+        "///b.example",
+        "/\\b.example",
+        "/\t/b.example",
+        " //b.example",
+        "http:b.example",
+        "https://a.example@b.example",
+        "javascript:alert(1)",
+    ],
+)
 def test_navigation_stays_on_this_origin(url):
     with pytest.raises(ValueError, match=r"another origin|not a plain"):
         Page("https://a.example").navigate(url)

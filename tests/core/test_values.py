@@ -290,9 +290,14 @@ def test_calls_past_a_limit_are_too_large(echo):
 
 
 json_values = st.recursive(
-    st.none() | st.booleans() | st.integers(-(2**53) + 1, 2**53 - 1) | st.floats(allow_nan=False, allow_infinity=False) | st.text() | st.text('[]{}"\\'),
+    st.none()
+    | st.booleans()
+    | st.integers(-(2**53) + 1, 2**53 - 1)
+    | st.floats(allow_nan=False, allow_infinity=False)
+    | st.text()
+    | st.text('[]{}"\\'),
     lambda inner: st.lists(inner, max_size=4) | st.dictionaries(st.text('ab[]{}"\\'), inner, max_size=4),
-)  # fmt: skip
+)
 
 
 def depth_of(data):

@@ -356,7 +356,8 @@ def test_fastapi_with_an_async_identify_jinja_macros_and_async_options():
 
     sources = {
         "page": "{% from 'parts' import edit %}{{ webmcp_script() }}<textarea>Elsewhere</textarea>{{ edit(7) }}",
-        "parts": "{% macro edit(id) %}<p><textarea>old</textarea>{{ webmcp_tools('editor', note_id=id) }}</p>{% endmacro %}",
+        "parts": "{% macro edit(id) %}<p><textarea>old</textarea>"
+        "{{ webmcp_tools('editor', note_id=id) }}</p>{% endmacro %}",
     }
     templates = Jinja2Templates(env=Environment(loader=DictLoader(sources), autoescape=True))
     app = FastAPI()

@@ -68,6 +68,7 @@ export default (runtime) => {
         }
       }
       count(-1);
+      if (entry?.waiting_) setTimeout(runtime.reconcile_);
       const detail = { tool: name, args, result, code, ms: performance.now() - began };
       document.dispatchEvent(new CustomEvent("webmcp:result", { detail }));
       return result;

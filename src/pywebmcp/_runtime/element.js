@@ -8,7 +8,7 @@ export const defineElement = (changed) => {
   const sizes = new ResizeObserver(changed);
   // The element takes no room. Its one-pixel child has a size only while it is rendered, and notices `visibility`.
   const sheet = new CSSStyleSheet();
-  sheet.replaceSync(":host{display:contents}i{position:fixed;top:-9px;padding:.5px;transition:visibility 1ms}");
+  sheet.replaceSync(":host{display:contents}i{position:fixed;top:-9px;width:1px;height:1px;transition:visibility 1ms}");
 
   customElements.define(
     "webmcp-tools",

@@ -121,7 +121,10 @@ const settle = (entry) => {
   const wanted = (!problem && api && entry.wanted_) || 0;
   state.isSupported = !!api;
   if (!wanted) report(entry, problem || null);
-  if (wanted === entry.given_) return;
+  // A polyfill, unlike Chromium, fails a running call when its tool is unregistered. There the change must wait.
+  entry.waiting_ = wanted !== entry.given_;
+  if (!entry.waiting_ || (entry.running_ && !`${api?.registerTool}`.includes("[native"))) return;
+  entry.waiting_ = false;
   entry.controller_?.abort();
   entry.given_ = wanted;
   state.isRegistered = false;

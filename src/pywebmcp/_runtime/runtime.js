@@ -39,6 +39,15 @@ if (!customElements.get("webmcp-tools")) {
     async (...args) =>
       (await runtime.load_(module))[method](...args);
 
+  const call = later("calls", "execute");
+  /** A failure is a result even when the code that makes calls cannot be loaded. @param {any[]} args */
+  const execute = (...args) =>
+    call(...args).catch(() => ({
+      content: [{ type: "text", text: "No answer from the server. Try again." }],
+      isError: true,
+      structuredContent: { code: "internal" },
+    }));
+
   window.pywebmcp = /** @type {import("../pywebmcp").PyWebMCP} */ ({
     get isSupported() {
       return isSupported();
@@ -55,7 +64,7 @@ if (!customElements.get("webmcp-tools")) {
         tools,
       };
     },
-    execute: later("calls", "execute"),
+    execute,
     reset: later("controls", "reset"),
     refresh: later("controls", "refresh"),
     configure(options) {
@@ -65,8 +74,8 @@ if (!customElements.get("webmcp-tools")) {
     inspect: async () => (await runtime.load_("inspector"))(),
   });
 
-  whenCalled(later("calls", "execute"));
+  whenCalled(execute);
   defineElement(schedule);
-  findApi(() => runtime.load_("calls"), debug != null);
+  findApi(() => runtime.load_("calls").catch(console.warn), debug != null);
   if (inspector != null) runtime.load_("inspector").then((open) => open(inspector));
 }

@@ -46,6 +46,8 @@ interface Entry {
   controller_?: AbortController;
   registering_?: Promise<unknown>;
   running_?: number;
+  /** Its registration must change once its running calls have ended. */
+  waiting_?: boolean;
 }
 
 /** What the first script hands to the modules that it loads later. */
