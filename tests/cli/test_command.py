@@ -1,4 +1,3 @@
-import json
 import os
 import sys
 
@@ -18,7 +17,7 @@ def one_line(result, code):
 
 def script(path, body):
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(f"#!{sys.executable}\nimport json, sys\n{body}\n")
+    path.write_text(f"#!/bin/sh\n{body}\n")
     path.chmod(0o755)
     return str(path)
 
@@ -58,11 +57,11 @@ def test_missing_file(tmp_path):
 
 
 def test_opens_the_browser_with_webmcp_on_in_its_own_profile(start, tmp_path):
-    record = tmp_path / "arguments.json"
-    browser = script(tmp_path / "bin/chromium", f"open({str(record)!r}, 'w').write(json.dumps(sys.argv[1:])); exit(3)")
+    record = tmp_path / "arguments"
+    browser = script(tmp_path / "bin/chromium", f"printf '%s\\n' \"$@\" > '{record}'; exit 3")
     server = start("demo", browse=True, env={"PATH": str(tmp_path / "bin"), "PYWEBMCP_BROWSER": ""})
     server.expect(f"{browser} stopped with exit code 3")
-    arguments = json.loads(record.read_text())
+    arguments = record.read_text().splitlines()
     assert arguments[-1] == server.url + "/"
     assert "--enable-features=WebMCP" in arguments
     assert any(each.startswith("--user-data-dir=") and "pywebmcp" in each for each in arguments)
