@@ -1,0 +1,1 @@
+"""pywebmcp beside its peers. Run it with `scripts/bench`."""

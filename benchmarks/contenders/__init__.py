@@ -1,0 +1,1 @@
+"""The same tools built on each library, and on none."""
