@@ -2,12 +2,13 @@
 // With --check, fails if what is committed is not what the source gives.
 
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
 import { gzipSync } from "node:zlib";
 import { build } from "esbuild";
 import { minify } from "terser";
 
-const source = new URL("../src/pywebmcp/_runtime/", import.meta.url).pathname;
-const output = new URL("../src/pywebmcp/_static/", import.meta.url).pathname;
+const source = fileURLToPath(new URL("../src/pywebmcp/_runtime/", import.meta.url));
+const output = fileURLToPath(new URL("../src/pywebmcp/_static/", import.meta.url));
 const entries = ["runtime", "calls", "controls", "fields", "effects", "refusals", "inspector"];
 
 mkdirSync(output, { recursive: true });

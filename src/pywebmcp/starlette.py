@@ -19,7 +19,6 @@ from pywebmcp._web.site import Site, SiteSettings
 from pywebmcp._web.visit import Visit, as_private
 
 with needs_extra("starlette"):
-    from anyio.to_thread import run_sync as in_thread_pool
     from starlette.applications import Starlette
     from starlette.datastructures import MutableHeaders
     from starlette.exceptions import HTTPException
@@ -52,7 +51,7 @@ class WebMCP:
         identify = optional_function(settings.get("identify")) or Function(self._authenticated_user, quick=True)
         self._site = Site(toolsets, settings, identify, _translate)
         # Templates find their request here, as an imported macro has no context to find it in.
-        self._current: ContextVar[tuple[Visit, Scope]] = ContextVar("pywebmcp_visit")
+        self._current: ContextVar[tuple[Visit, Scope, str]] = ContextVar("pywebmcp_visit")
         # Innermost, so that whatever middleware the app adds, before or after this, guards calls too.
         app.user_middleware.append(Middleware(self._wrap))
         if templates is not None:
@@ -66,23 +65,24 @@ class WebMCP:
 
     async def render(self, request: Request, toolset: Toolset | str, /, **bound: Any) -> Markup:
         """A mount: the toolset's tools are offered while this element is on screen."""
-        return await run_async(self._visit()[0].render(request, toolset, bound), Cancellation(), in_thread_pool)
+        return await run_async(self._visit()[0].render(request, toolset, bound), Cancellation())
 
     async def identify(self, request: Request) -> Caller | None:
         """The caller. An async `identify` must be run this way, or as a dependency, before a template mounts tools."""
-        return await run_async(self._visit()[0].identify(request), Cancellation(), in_thread_pool)
+        return await run_async(self._visit()[0].identify(request), Cancellation())
 
-    def _visit(self) -> tuple[Visit, Scope]:
+    def _visit(self) -> tuple[Visit, Scope, str]:
+        """The request in hand, and the root path at which this app received it."""
         try:
             return self._current.get()
         except LookupError:
             raise SetupError("WebMCP renders only during a request to the app that it was given.") from None
 
     def _script_in_template(self, *, nonce: str | None = None, inline: bool = True) -> Markup:
-        return self._site.script(self._visit()[0].base, nonce=nonce, inline=inline)
+        return self._site.script(self._visit()[2] + self._site.path, nonce=nonce, inline=inline)
 
     def _tools_in_template(self, toolset: Toolset | str, /, **bound: Any) -> Markup:
-        visit, scope = self._visit()
+        visit, scope, _ = self._visit()
         return visit.render_in_template(Request(scope), toolset, bound)
 
     def _authenticated_user(self, request: Request) -> Caller | None:
@@ -111,13 +111,15 @@ class WebMCP:
                 if scope["type"] == "lifespan":
                     await self._check_start_up(receive, send)
                 return await app(scope, receive, send)
-            root = scope.get("root_path", "").rstrip("/")
-            path = scope["path"].removeprefix(root) if scope["path"].startswith(root + "/") else scope["path"]
-            visit = Visit(site, root + site.path)
-            token = self._current.set((visit, scope))
+            path, root = scope["path"], scope.get("root_path", "")
+            if root:
+                root = root.rstrip("/")
+                path = path.removeprefix(root) if path.startswith(root + "/") else path
+            visit = Visit(site)
+            token = self._current.set((visit, scope, root))
             try:
                 if path.startswith(prefix):
-                    await asgi.serve(site, in_thread_pool, path[len(prefix) :], Request(scope), scope, receive, send)
+                    await asgi.serve(site, path[len(prefix) :], Request(scope), scope, receive, send)
                 else:
                     await app(scope, receive, _marking(visit, scope, send))
             finally:

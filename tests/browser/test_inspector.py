@@ -13,8 +13,6 @@ from pywebmcp import ToolError, Toolset
 from tests.browser.site import Site
 from tests.support import PATIENCE
 
-expect.set_options(timeout=PATIENCE * 1000)
-
 MOUNT = "{{ webmcp_tools('notes') }}"
 POLYFILL = '<script src="/npm/@mcp-b/webmcp-polyfill/dist/index.iife.js"></script>{{ webmcp_script() }}'
 LONG = 2**63 + 1

@@ -223,7 +223,7 @@ def test_choices_for_lists_optional_parameters_and_long_ids(open_page, tools):
     class Size(enum.Enum):
         S = "s"
 
-    @tools.tool(choices={"ids": [2**60, 1], "folder": list, "size": Size, "owner": {UUID(int=1)}})
+    @tools.tool(choices={"ids": [2**60, 1], "folder": lambda caller: [], "size": Size, "owner": {UUID(int=1)}})
     def tag(ids: list[int], folder: str | None = None, size: str = "s", owner: str = ""):
         return ids
 

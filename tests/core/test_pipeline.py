@@ -237,11 +237,11 @@ def test_effects_arrive_in_order_and_only_from_a_tool_that_succeeds(open_page, t
 )
 def test_navigation_stays_on_this_origin(url):
     with pytest.raises(ValueError, match=r"another origin|not a plain"):
-        Page("https://a.example").navigate(url)
+        Page({"origin": "https://a.example"}.get).navigate(url)
 
 
 def test_navigation_that_is_allowed():
-    page = Page("https://a.example")
+    page = Page({"origin": "https://a.example"}.get)
     page.navigate("https://a.example/notes")
     page.navigate("?page=2")
     page.navigate("https://b.example", external=True)

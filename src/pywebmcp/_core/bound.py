@@ -53,8 +53,6 @@ class BoundValues:
 
     def read(self, text: str) -> dict[str, Any]:
         """Fresh values on each use, so that one call cannot change what the next one gets."""
-        if not self._parameters:
-            return {}
         try:
             return self._adapter.validate_json(text, by_name=True)
         except pydantic.ValidationError as error:

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from pywebmcp._core.context import Cancellation
 from pywebmcp._core.errors import Refusal
 from pywebmcp._core.flow import Flow, Function, Step
+from pywebmcp._core.threads import in_thread
 
 T = TypeVar("T")
 
@@ -64,7 +65,7 @@ def run_sync(flow: Flow[T], wait: Callable[[Awaitable[Any]], Any] = wait_in_new_
 
 
 async def run_async(
-    flow: Flow[T], cancellation: Cancellation, offload: Offload = asyncio.to_thread, first: Step | None = None
+    flow: Flow[T], cancellation: Cancellation, offload: Offload = in_thread, first: Step | None = None
 ) -> T:
     """Run a flow on the event loop. Each unbroken stretch of sync code costs one call of `offload`."""
     try:

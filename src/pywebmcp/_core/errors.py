@@ -10,10 +10,13 @@ Code = Literal[
 class SetupError(ValueError):
     """A mistake in a declaration, a mount or a setting."""
 
+    __module__ = "pywebmcp"
+
 
 class ToolError(Exception):
     """A failure whose message is written for the agent. No other exception's message reaches it."""
 
+    __module__ = "pywebmcp"
     code: Code = "failed"
 
 

@@ -9,6 +9,7 @@ import math
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from types import NoneType
 from typing import Any
 
 from pydantic_core import from_json
@@ -22,6 +23,7 @@ _NUMBER = re.compile(DECIMAL_PATTERN, re.ASCII)
 _PAST_MICROSECONDS = re.compile(r"[.,]\d{6}0*[1-9]")
 _TIME_FORMATS = {"date", "date-time", "time", "duration"}
 _DIGITS_OF_A_DOUBLE = 15
+_SMALL = 2**29  # Python compares integers below this quickest.
 _ROUNDED = "is too long for a JSON number, so the browser may have rounded it. Send it as a string of digits"
 
 
@@ -43,14 +45,19 @@ class Shape:
         texts = [branch for branch in self._branches if "string" in _types(branch)]
         self._decimal = any(branch.get("pattern") == DECIMAL_PATTERN for branch in texts)
         self._temporal = bool(texts) and all(branch.get("format") in _TIME_FORMATS for branch in texts)
-        self._takes_text = not self._temporal and self._admits("string")
         self._takes_integers = self._admits("integer") or self._admits("number") or self._decimal
+        self._is_union = len(self._branches) > 1
+        # Most values need no closer look, and a large input has many of them.
+        as_is = {str: self._admits("string") and not self._temporal, bool: self._admits("boolean"), NoneType: True}
+        self._as_is = frozenset(kind for kind, fine in as_is.items() if fine)
+        if_small = {int: self._takes_integers, float: self._admits("number")}
+        self._if_small = frozenset(kind for kind, fine in if_small.items() if fine)
 
     @classmethod
     def of(cls, schema: Schema) -> "Shape":
         return cls([schema], schema, {})
 
-    def exact(self, value: Any, room: int, *, rounded: bool = True) -> Any:
+    def exact(self, value: Any, room: int, rounded: bool = True) -> Any:
         """The value with encoded text decoded, in place.
 
         Args:
@@ -59,42 +66,44 @@ class Shape:
             rounded: Whether its numbers have passed through the browser's doubles.
         """
         kind = type(value)
-        if kind is dict:
-            return self._object(value, room - 1, rounded)
+        key: str | int = ""
+        try:
+            if kind is dict:
+                properties = self._properties
+                if self._is_union or not value.keys() <= properties.keys():
+                    self._check_keys(value)
+                for key, item in value.items():
+                    shape = properties.get(key) or self._other_properties
+                    if type(item) not in shape._as_is and not (
+                        type(item) in shape._if_small and -_SMALL < item < _SMALL
+                    ):
+                        value[key] = shape.exact(item, room - 1, rounded)
+                return value
+            if kind is list:
+                shape = self._items
+                for key, item in enumerate(value):
+                    if type(item) not in shape._as_is and not (
+                        type(item) in shape._if_small and -_SMALL < item < _SMALL
+                    ):
+                        value[key] = shape.exact(item, room - 1, rounded)
+                return value
+        except Inexact as problem:
+            problem.path = problem.path if key == "" else (key, *problem.path)
+            raise
+        if kind in self._as_is:
+            return value
         if kind is str:
-            return value if self._takes_text else self._text(value, room)
-        if kind is int or kind is float:
-            self._number(value, rounded)
-        elif kind is list:
-            self._items._each(enumerate(value), value, room - 1, rounded)
-        elif kind is bool and not self._admits("boolean"):
+            return self._text(value, room)
+        if kind is bool:
             raise self._wrong_type()
+        self._number(value, rounded)
         return value
 
-    def _object(self, value: dict[str, Any], room: int, rounded: bool) -> dict[str, Any]:
+    def _check_keys(self, value: dict[str, Any]) -> None:
         if self._key_sets and not any(value.keys() <= keys for keys in self._key_sets):
             keys = max(self._key_sets, key=lambda keys: len(keys & value.keys()))
             unknown = next(key for key in value if key not in keys)
-            known = f"Use: {some_of(keys)}" if keys else "None are taken"
-            raise Inexact(f"is not a known argument. {known}", unknown)
-        properties = self._properties
-        for key, item in value.items():
-            (properties.get(key) or self._other_properties)._each(((key, item),), value, room, rounded)
-        return value
-
-    def _each(self, items: Any, container: Any, room: int, rounded: bool) -> None:
-        takes_text, takes_integers = self._takes_text, self._takes_integers
-        for key, item in items:
-            kind = type(item)
-            if (kind is str and takes_text) or (
-                kind is int and takes_integers and -MAX_SAFE_INTEGER <= item <= MAX_SAFE_INTEGER
-            ):
-                continue
-            try:
-                container[key] = self.exact(item, room, rounded=rounded)
-            except Inexact as problem:
-                problem.path = (key, *problem.path)
-                raise
+            raise Inexact(f"is not a known argument. Use: {some_of(keys) or 'no arguments'}", unknown)
 
     def _number(self, value: float, rounded: bool) -> None:
         if not self._takes_integers:

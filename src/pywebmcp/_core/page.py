@@ -1,6 +1,7 @@
 """Effects that a tool asks of the page."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -15,10 +16,10 @@ _MISLEADING_URL = re.compile(r"^\s|[\x00-\x1f\\]")
 class Page:
     """The page that called. Effects arrive with the result, in order; those of a tool that fails are dropped."""
 
-    __slots__ = ("_origin", "effects")
+    __slots__ = ("_header", "effects")
 
-    def __init__(self, origin: str | None = None) -> None:
-        self._origin = origin
+    def __init__(self, header: Callable[[str], str | None] = lambda name: None) -> None:
+        self._header = header
         self.effects: list[dict[str, Any]] = []
 
     def emit(self, event: str, detail: Any = None) -> None:
@@ -36,7 +37,7 @@ class Page:
         if _MISLEADING_URL.search(address) or parts.scheme not in ("", "http", "https"):
             raise ValueError(f"Cannot navigate to {address!r}: it is not a plain http(s) or relative URL.")
         absolute = parts.scheme or address.startswith("//")
-        if absolute and not external and f"{parts.scheme}://{parts.netloc}".lower() != self._origin:
+        if absolute and not external and f"{parts.scheme}://{parts.netloc}".lower() != self._header("origin"):
             raise ValueError(f"{address!r} is on another origin. Pass external=True to go there.")
         self.effects.append({"type": "navigate", "url": address})
 

@@ -31,11 +31,8 @@ class Call:
 
     offer: Offer | None = None
     started = False  # The function was entered.
-    returned = False  # The function ended without failing.
-
-    @property
-    def wrote(self) -> bool:
-        return self.started and self.offer is not None and not self.offer.tool.read_only
+    wrote = False  # It was entered, and is not read-only.
+    returned = False  # It ended without failing.
 
 
 def run_call(admit: Flow[Mount], call: Call, ctx: Context, settings: Settings) -> Flow[Result]:
@@ -56,7 +53,7 @@ def run_call(admit: Flow[Mount], call: Call, ctx: Context, settings: Settings) -
             raise not_offered()
         tool = offer.tool
         try:
-            bound = offer.bound_values.read(mount.bound)
+            bound = offer.bound_values.read(mount.bound) if mount.bound != "{}" else {}
         except SetupError:
             raise not_offered() from None  # The mount was made for an earlier version of the tool.
 
@@ -89,7 +86,7 @@ def run_call(admit: Flow[Mount], call: Call, ctx: Context, settings: Settings) -
             args = dict(values) if settings.include_args else None
             yield from _notify(settings.on_call, CallEvent(tool.key, mount.layout.toolset.name, ctx.caller, args))
 
-        call.started = True
+        call.started, call.wrote = True, not tool.read_only
         value = yield tool.step(values, ctx)
         if isinstance(value, Exception):
             raise value

@@ -34,11 +34,14 @@ def success(value: Any, limits: Limits, *, raw: bool) -> Result:
     if not raw:
         if value is None:
             return Result(b'{"content":[]}', 0)
+        if type(value) is int and -(2**63) < value < 2**63:
+            digits = b"%d" % value
+            return Result(b'{"content":[{"type":"text","text":"%b"}]}' % digits, len(digits))
         if isinstance(value, str):
             if len(value) * 4 > limits.result_bytes:
                 _check_size(len(value.encode()), limits)
             return Result(b'{"content":[{"type":"text","text":%b}]}' % to_json(value), len(value))
-    is_list = isinstance(value, list | tuple)
+    is_list = isinstance(value, (list, tuple))
     # No more items than this can fit, so the rest need not be encoded to find that out.
     text = encode(value[: limits.result_bytes] if is_list and len(value) > limits.result_bytes else value)
     note = b""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import inspect
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 import docstring_parser
@@ -44,7 +44,7 @@ def read_options(options: Mapping[str, Any], local_names: Mapping[str, Any]) -> 
             read[option] = {
                 # An Enum class is callable too, but it is a collection of values.
                 name: Asking(option, values, local_names)
-                if callable(values) and not isinstance(values, type)
+                if callable(values) and not isinstance(values, Iterable)
                 else Choices(values)
                 for name, values in value.items()
             }

@@ -10,7 +10,9 @@ export default (runtime) => {
 
   /** @param {string} name @param {unknown} args @param {AbortSignal} [signal] @returns {Promise<Reply>} */
   const send = async (name, args, signal) => {
-    await lists.settled_();
+    // A background tab reports no change of visibility, so look again before running anything.
+    const shown = entries.get(name)?.mounts_;
+    await (shown?.[0] && shown.every(runtime.isOffered_) ? lists.pending_() : lists.settled_());
     const entry = entries.get(name);
     const mount = entry?.mounts_.at(-1);
     if (!entry || !mount || entry.problem_) {
@@ -39,7 +41,7 @@ export default (runtime) => {
       const detail = { toolset: mount.element_.getAttribute("toolset"), tool: name };
       document.body.dispatchEvent(new CustomEvent("webmcp:changed", { bubbles: true, detail }));
     }
-    if (writes || effects) await lists.settled_();
+    if (reply.lists?.some(Boolean) || effects || reply.code) await lists.settled_();
     return reply;
   };
 

@@ -81,6 +81,7 @@ export const keepListsFresh = (runtime) => {
   return {
     ask_: ask,
     refresh_: refresh,
+    pending_: () => pending,
     /** Wait until the browser's list is that of the page as it now stands. */
     async settled_() {
       runtime.reconcile_();

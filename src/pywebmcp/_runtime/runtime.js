@@ -1,6 +1,6 @@
 /** The first script: enough to register tools and report their state. Everything else loads on use. */
 
-import { defineElement, mounts } from "./element.js";
+import { defineElement, isOffered, mounts } from "./element.js";
 import { announce, entries, findApi, isSupported, offeredBy, reconcile, schedule, whenCalled } from "./registry.js";
 
 // A second copy of the script leaves the page to the first.
@@ -21,6 +21,7 @@ if (!customElements.get("webmcp-tools")) {
     address_: address,
     reconcile_: reconcile,
     announce_: announce,
+    isOffered_: isOffered,
     load_: (name) =>
       (modules[name] ||= import(`${new URL(name + ".js" + address.search + retry, address)}`).then(
         (module) => module.default(runtime),

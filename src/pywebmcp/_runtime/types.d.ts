@@ -58,6 +58,7 @@ interface Runtime {
   address_: URL;
   reconcile_(): void;
   announce_(): void;
+  isOffered_(mount: Mount): boolean;
   load_(name: string): Promise<any>;
 }
 

@@ -2,16 +2,17 @@
 
 import asyncio
 import contextvars
+import functools
 import threading
 from collections.abc import Awaitable, Callable, MutableMapping
 from typing import Any
 
-from pywebmcp._core.context import Cancellation
-from pywebmcp._core.drivers import Offload, run_async
+from pywebmcp._core.context import Cancellation, Context
+from pywebmcp._core.drivers import run_async
+from pywebmcp._core.page import Page
 from pywebmcp._web.endpoint import OPERATIONS, Exchange, answer_other
-from pywebmcp._web.http import Header, Reply
+from pywebmcp._web.http import Header, Headers
 from pywebmcp._web.site import Site
-from pywebmcp._web.visit import context_for
 
 Message = MutableMapping[str, Any]
 Receive = Callable[[], Awaitable[Message]]
@@ -34,27 +35,27 @@ def header_lookup(scope: Message) -> Header:
     return header
 
 
-async def serve(
-    site: Site, offload: Offload, name: str, request: Any, scope: Message, receive: Receive, send: Send
-) -> None:
+async def serve(site: Site, name: str, request: Any, scope: Message, receive: Receive, send: Send) -> None:
     """Answer a request for `name` under the site's path."""
     header = header_lookup(scope)
     if scope["method"] == "POST" and name in OPERATIONS:
         try:
-            body = await _read_body(header, receive, site.settings.limits.call_bytes)
+            body = await _read_body(receive, site.settings.limits.call_bytes)
         except _Disconnected:
             return
         cancellation = Cancellation()
-        exchange = Exchange(site, header, body, context_for(request, header, cancellation))
+        exchange = Exchange(site, header, body, Context(request, Page(header), cancellation))
         _watch.begin(cancellation, receive)
         try:
-            reply = await run_async(exchange.call() if name == "call" else exchange.list(), cancellation, offload)
+            reply = await run_async(exchange.call() if name == "call" else exchange.list(), cancellation)
         finally:
             _watch.end(cancellation)
     else:
         reply = answer_other(site, scope["method"], name, scope["query_string"].decode("latin-1"), header)
-    await send(_start(reply))
-    await send({"type": "http.response.body", "body": b"" if scope["method"] == "HEAD" else reply.body})
+    status, headers, content = reply
+    length = () if status in (204, 304) else ((b"content-length", b"%d" % len(content)),)
+    await send({"type": "http.response.start", "status": status, "headers": [*_encoded(headers), *length]})
+    await send({"type": "http.response.body", "body": b"" if scope["method"] == "HEAD" else content})
 
 
 class _DisconnectWatch(threading.local):
@@ -91,26 +92,22 @@ async def _cancel_on_disconnect(cancellation: Cancellation, receive: Receive) ->
         cancellation.request()
 
 
-async def _read_body(header: Header, receive: Receive, limit: int) -> bytes | None:
-    """The body, or `None` as soon as it is known to be over the limit."""
-    declared = header("content-length")
-    if declared is not None and declared.isdecimal() and int(declared) > limit:
-        return None
-    chunks = []
+async def _read_body(receive: Receive, limit: int) -> bytes | None:
+    """The body, or `None` as soon as it goes over the limit."""
+    chunks: list[bytes] = []
     while True:
         message = await receive()
         if message["type"] == "http.disconnect":
             raise _Disconnected
-        chunks.append(message.get("body", b""))
-        limit -= len(chunks[-1])
+        chunk: bytes = message.get("body", b"")
+        limit -= len(chunk)
         if limit < 0:
             return None
         if not message.get("more_body"):
-            return b"".join(chunks)
+            return b"".join((*chunks, chunk)) if chunks else chunk
+        chunks.append(chunk)
 
 
-def _start(reply: Reply) -> Message:
-    headers = [(name.encode(), value.encode("latin-1")) for name, value in reply.headers]
-    if reply.status not in (204, 304):
-        headers.append((b"content-length", b"%d" % len(reply.body)))
-    return {"type": "http.response.start", "status": reply.status, "headers": headers}
+@functools.lru_cache(maxsize=64)
+def _encoded(headers: Headers) -> list[tuple[bytes, bytes]]:
+    return [(name.encode(), value.encode("latin-1")) for name, value in headers]

@@ -60,7 +60,7 @@ class Exchange(Call):
             more["code"] = result.code
         if self.returned and ctx.page.effects:
             more["effects"] = ctx.page.effects
-        if self.started and self.wrote:
+        if self.wrote:
             if self.returned:
                 more["changed"] = True
             if self.mounts:

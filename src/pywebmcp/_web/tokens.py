@@ -37,14 +37,13 @@ class Signer:
             raise SetupError("secret is empty. Give a long random string, or leave it out to have one generated.")
         self._keys = [_derive(secret) for secret in given or ()]
         self._store = store
-        self._ask_store_at = 0.0 if given is None else float("inf")
-
-    @property
-    def must_load(self) -> bool:
-        return self._ask_store_at <= time.monotonic()
+        self._ask_store_at = 0.0
+        self.must_load = given is None
 
     def load(self) -> None:
         """Fetch the shared secret, making it if this is the first worker to ask. This may block."""
+        if time.monotonic() < self._ask_store_at:
+            return
         try:
             self._store.add("secret", secrets.token_bytes(32), None)
             shared = self._store.get("secret")
@@ -60,7 +59,7 @@ class Signer:
             self._ask_store_at = time.monotonic() + _RETRY_SECONDS
         else:
             self._keys = list(dict.fromkeys([_derive(shared), *self._keys]))
-            self._ask_store_at = float("inf")
+            self.must_load = False
 
     def sign(self, claims: Claims) -> str:
         payload = base64.urlsafe_b64encode(to_json(claims)).rstrip(b"=")

@@ -12,7 +12,6 @@ from pywebmcp._core.errors import SetupError
 from pywebmcp._core.flow import Flow
 from pywebmcp._core.page import Page
 from pywebmcp._core.toolset import Toolset
-from pywebmcp._web.http import Header
 from pywebmcp._web.site import Site
 
 _SHARED_CACHING = ("public", "private", "s-maxage")
@@ -21,12 +20,12 @@ _SHARED_CACHING = ("public", "private", "s-maxage")
 class Visit:
     """Identifies the caller once, however many mounts the page has, and remembers that the page is theirs."""
 
-    def __init__(self, site: Site, base: str) -> None:
+    identified = False
+    caller: Caller | None = None
+    may_be_cached = False  # The response's headers have left without being marked private.
+
+    def __init__(self, site: Site) -> None:
         self.site = site
-        self.base = base
-        self.identified = False
-        self.caller: Caller | None = None
-        self.may_be_cached = False  # The response's headers have left without being marked private.
 
     def identify(self, request: Any) -> Flow[Caller | None]:
         if not self.identified:
@@ -71,7 +70,3 @@ def as_private(cache_control: str) -> str:
     return ", ".join(
         ["private", *(each for each in directives if each and not each.lower().startswith(_SHARED_CACHING))]
     )
-
-
-def context_for(request: Any, header: Header, cancellation: Cancellation) -> Context:
-    return Context(request, Page(header("origin")), cancellation)

@@ -13,12 +13,17 @@ from pywebmcp._core.store import StoreError
 FORMAT = 1
 
 _BUSY_SECONDS = 5
-_SWEEP_EVERY = 256  # Additions. A sweep removes up to four times as many, so it keeps up without ever taking long.
+
+# An index on expiry would nearly double the cost of a claim. Instead a sweep goes round the keys, a stretch at a time.
+_SWEEP_EVERY = 256  # Additions.
+_SWEEP_SECONDS = 60
+_SWEEP_KEYS = 8 * _SWEEP_EVERY
 
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, value BLOB NOT NULL, expires REAL NOT NULL) WITHOUT ROWID;
-CREATE INDEX IF NOT EXISTS entries_by_expiry ON entries (expires);
+CREATE TABLE IF NOT EXISTS sweep (id INTEGER PRIMARY KEY, last_key TEXT NOT NULL);
+INSERT OR IGNORE INTO sweep VALUES (1, '');
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
@@ -26,7 +31,9 @@ _ADD = """
 INSERT INTO entries VALUES (?, ?, ?)
 ON CONFLICT (key) DO UPDATE SET value = excluded.value, expires = excluded.expires WHERE expires <= ?
 """
-_SWEEP = f"DELETE FROM entries WHERE key IN (SELECT key FROM entries WHERE expires <= ? LIMIT {4 * _SWEEP_EVERY})"
+_NEXT_STRETCH = f"""
+SELECT last_key, (SELECT key FROM entries WHERE key > last_key ORDER BY key LIMIT 1 OFFSET {_SWEEP_KEYS}) FROM sweep
+"""
 
 
 class SQLiteStore:
@@ -37,11 +44,12 @@ class SQLiteStore:
         self._lock = threading.Lock()
         self._connections: dict[int, sqlite3.Connection] = {}  # By process: one must not cross a fork.
         self._additions = 0
+        self._sweep_at = 0.0
 
     def add(self, key: str, value: bytes, ttl: float | None) -> bool:
         now = time.time()
-        if self._additions % _SWEEP_EVERY == 0:
-            self._run(_SWEEP, (now,))
+        if self._additions >= _SWEEP_EVERY or now > self._sweep_at:
+            self._sweep(now)
         self._additions += 1
         return self._run(_ADD, (key, value, math.inf if ttl is None else now + ttl, now))[0] == 1
 
@@ -56,6 +64,12 @@ class SQLiteStore:
 
     def __del__(self) -> None:
         self.close()
+
+    def _sweep(self, now: float) -> None:
+        self._additions, self._sweep_at = 0, now + _SWEEP_SECONDS
+        [(start, end)] = self._run(_NEXT_STRETCH, ())[1]
+        self._run("DELETE FROM entries WHERE key > ? AND key <= ? AND expires <= ?", (start, end or "\U0010ffff", now))
+        self._run("UPDATE sweep SET last_key = ?", (end or "",))
 
     def _run(self, statement: str, parameters: tuple[Any, ...]) -> tuple[int, list[Any]]:
         """The number of rows changed, and the rows found."""

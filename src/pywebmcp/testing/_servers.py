@@ -5,12 +5,13 @@ from typing import Any, NamedTuple
 from urllib.parse import urljoin, urlsplit
 
 from pywebmcp._core.caller import Caller
-from pywebmcp._core.context import Cancellation
+from pywebmcp._core.context import Cancellation, Context
 from pywebmcp._core.flow import Flow, Function
+from pywebmcp._core.page import Page
 from pywebmcp._core.toolset import Toolset
 from pywebmcp._web.endpoint import Exchange
 from pywebmcp._web.site import Site, SiteSettings
-from pywebmcp._web.visit import Visit, context_for
+from pywebmcp._web.visit import Visit
 
 _JSON = {"content-type": "application/json"}
 _MOST_REDIRECTS = 20
@@ -30,11 +31,11 @@ class DirectServer:
 
     def render(self, toolset: Toolset, bound: Mapping[str, Any]) -> Flow[str]:
         self._site.catalog.add(toolset)
-        return (yield from Visit(self._site, "").render(self._request, toolset, bound, listed=False))
+        return (yield from Visit(self._site).render(self._request, toolset, bound, listed=False))
 
     def post(self, operation: str, body: bytes, cancellation: Cancellation) -> Flow[Response]:
         fits = len(body) <= self._site.settings.limits.call_bytes
-        ctx = context_for(self._request, _JSON.get, cancellation)
+        ctx = Context(self._request, Page(), cancellation)
         exchange = Exchange(self._site, _JSON.get, body if fits else None, ctx)
         reply = yield from (exchange.call() if operation == "call" else exchange.list())
         return Response(reply.status, reply.body)
