@@ -8,6 +8,7 @@ from pywebmcp._core.limits import Limits
 from pywebmcp._core.markers import Bound, FromPage
 from pywebmcp._core.page import Page
 from pywebmcp._core.toolset import Toolset
+from pywebmcp._core.uploads import Upload
 
 __all__ = [
     "Bound",
@@ -21,4 +22,5 @@ __all__ = [
     "SetupError",
     "ToolError",
     "Toolset",
+    "Upload",
 ]

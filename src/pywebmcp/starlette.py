@@ -9,23 +9,24 @@ from markupsafe import Markup
 from pywebmcp._core.caller import Caller
 from pywebmcp._core.context import Cancellation
 from pywebmcp._core.drivers import run_async
-from pywebmcp._core.errors import SetupError, ToolError
+from pywebmcp._core.errors import SetupError
 from pywebmcp._core.flow import Function, optional_function
 from pywebmcp._core.toolset import Toolset
 from pywebmcp._extras import needs_extra
 from pywebmcp._web import asgi
-from pywebmcp._web.http import failure_for_status
+from pywebmcp._web.framework import require_no_caller
 from pywebmcp._web.site import Site, SiteSettings
 from pywebmcp._web.visit import Visit, as_private
 
 with needs_extra("starlette"):
     from starlette.applications import Starlette
     from starlette.datastructures import MutableHeaders
-    from starlette.exceptions import HTTPException
     from starlette.middleware import Middleware
     from starlette.middleware.authentication import AuthenticationMiddleware
     from starlette.requests import Request
     from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+    from pywebmcp._web.starlette_framework import StarletteFramework
 
 __all__ = ["WebMCP"]
 
@@ -36,7 +37,7 @@ class WebMCP:
     Args:
         app: The app.
         toolsets: The toolsets that its pages may mount.
-        templates: A `Jinja2Templates` or a Jinja environment, to be given `webmcp_script` and `webmcp_tools`.
+        templates: A `Jinja2Templates` or a Jinja environment, to be given the `webmcp_` functions.
         **settings: See `docs/reference.md`.
     """
 
@@ -49,14 +50,16 @@ class WebMCP:
         self._has_identify = settings.get("identify") is not None
         settings.setdefault("debug", app.debug)
         identify = optional_function(settings.get("identify")) or Function(self._authenticated_user, quick=True)
-        self._site = Site(toolsets, settings, identify, _translate)
+        self._site = Site(toolsets, settings, self._framework(identify))
         # Templates find their request here, as an imported macro has no context to find it in.
         self._current: ContextVar[tuple[Visit, Scope, str]] = ContextVar("pywebmcp_visit")
         # Innermost, so that whatever middleware the app adds, before or after this, guards calls too.
         app.user_middleware.append(Middleware(self._wrap))
         if templates is not None:
             getattr(templates, "env", templates).globals.update(
-                webmcp_script=self._script_in_template, webmcp_tools=self._tools_in_template
+                webmcp_script=self._script_in_template,
+                webmcp_tools=self._tools_in_template,
+                webmcp_form=self._form_in_template,
             )
 
     def script(self, request: Request, *, nonce: str | None = None, inline: bool = True) -> Markup:
@@ -67,9 +70,20 @@ class WebMCP:
         """A mount: the toolset's tools are offered while this element is on screen."""
         return await run_async(self._visit()[0].render(request, toolset, bound), Cancellation())
 
+    async def form(
+        self, request: Request, toolset: Toolset | str, tool: str, /, *, autosubmit: bool = False, **bound: Any
+    ) -> Markup:
+        """Attributes for a `<form>` that a tool's function handles, for the person and the agent alike."""
+        visit, _, root = self._visit()
+        flow = visit.tool_form(request, root + self._site.path, toolset, tool, bound, autosubmit)
+        return await run_async(flow, Cancellation())
+
     async def identify(self, request: Request) -> Caller | None:
         """The caller. An async `identify` must be run this way, or as a dependency, before a template mounts tools."""
         return await run_async(self._visit()[0].identify(request), Cancellation())
+
+    def _framework(self, identify: Function) -> StarletteFramework:
+        return StarletteFramework(self._app, identify)
 
     def _visit(self) -> tuple[Visit, Scope, str]:
         """The request in hand, and the root path at which this app received it."""
@@ -85,6 +99,11 @@ class WebMCP:
         visit, scope, _ = self._visit()
         return visit.render_in_template(Request(scope), toolset, bound)
 
+    def _form_in_template(self, toolset: Toolset | str, tool: str, /, *, autosubmit: bool = False, **bound: Any) -> Any:
+        visit, scope, root = self._visit()
+        flow = visit.tool_form(Request(scope), root + self._site.path, toolset, tool, bound, autosubmit)
+        return visit.run_in_template(flow)
+
     def _authenticated_user(self, request: Request) -> Caller | None:
         scope = request.scope
         if "user" not in scope:
@@ -96,11 +115,7 @@ class WebMCP:
         return Caller(user.identity, roles=getattr(scope.get("auth"), "scopes", ()), user=user)
 
     def _require_sign_in(self) -> None:
-        if tool := self._site.needs_caller():
-            raise SetupError(
-                f"Tool {tool!r} needs a signed-in caller, but nothing says who is calling. "
-                "Give WebMCP identify=..., add AuthenticationMiddleware, or declare the tool public=True."
-            )
+        require_no_caller(self._site.needs_caller(), "Give WebMCP identify=..., add AuthenticationMiddleware")
 
     def _wrap(self, app: ASGIApp) -> ASGIApp:
         site = self._site
@@ -119,7 +134,7 @@ class WebMCP:
             token = self._current.set((visit, scope, root))
             try:
                 if path.startswith(prefix):
-                    await asgi.serve(site, path[len(prefix) :], Request(scope), scope, receive, send)
+                    await asgi.serve(site, path[len(prefix) :], Request(scope, receive), scope, receive, send)
                 else:
                     await app(scope, receive, _marking(visit, scope, send))
             finally:
@@ -156,7 +171,3 @@ def _marking(visit: Visit, scope: Scope, send: Send) -> Send:
         return send(message)
 
     return marking_send
-
-
-def _translate(error: Exception) -> ToolError | None:
-    return failure_for_status(error.status_code, error.detail) if isinstance(error, HTTPException) else None

@@ -10,6 +10,7 @@ from typing_extensions import TypedDict
 from pywebmcp._core.encoding import for_browser
 from pywebmcp._core.errors import Refusal, SetupError
 from pywebmcp._core.exactness import Inexact, Shape
+from pywebmcp._core.fields import FormFields, held, read_uploads
 from pywebmcp._core.markers import Source
 from pywebmcp._core.parameters import EMPTY, Parameter, Signature
 from pywebmcp._core.plain_schema import PlainSchema
@@ -34,6 +35,8 @@ class Arguments:
         self._parameters = [signature.parameters[name] for name in names if name not in bound]
         self._open = signature.extra is not EMPTY
         self._from_page = [each for each in self._parameters if each.source is Source.PAGE]
+        self.uploads = [signature.parameters[name] for name in signature.names(Source.UPLOAD)]
+        self.needs_upload = any(each.required for each in self.uploads)
         self.selectors = {each.alias: each.selector for each in self._from_page}
         self.defaults = {each.name: each.default for each in self._parameters if each.default is not EMPTY}
         try:
@@ -57,12 +60,18 @@ class Arguments:
         """Validate a call's input into Python values.
 
         Args:
-            sent: The agent's arguments.
+            sent: The agent's arguments, or a submitted form.
             page: For each `FromPage` parameter, the values of the controls that matched.
             depth: The limit on nesting.
             plain: The tool's `input_schema`, which is enforced before the signature.
             bound: The mount's values as JSON data, which `plain` may constrain too.
         """
+        files = read_uploads(sent, self.uploads) if self.uploads or type(sent) is FormFields else None
+        if type(sent) is FormFields:
+            properties = {name: each for name, each in self._properties.items() if name in self._agents}
+            sent = sent.as_arguments(
+                properties if plain is None else plain.without(self.reserved).get("properties", {}), self.uploads
+            )
         if type(sent) is not dict:
             raise Refusal("invalid_arguments", "The arguments must be an object.")
         if not sent.keys() <= self._agents:
@@ -73,7 +82,8 @@ class Arguments:
                 listed = {name: each for name, each in values.items() if name in sent or name in plain.properties}
                 values.update(plain.shape.exact(listed, depth))
                 plain.enforce({**{name: bound[name] for name in plain.properties if name in bound}, **listed})
-            return self._validate(to_json(self._shape.exact(values, depth, rounded=plain is None)))  # type: ignore[no-any-return]
+            valid: dict[str, Any] = self._validate(to_json(self._shape.exact(values, depth, plain is None)))
+            return valid | files if files else valid
         except Inexact as problem:
             raise invalid_arguments([(problem.path, problem.message)]) from None
         except pydantic.ValidationError as error:
@@ -93,20 +103,8 @@ class Arguments:
                 found = "several controls match" if matches else "no control matches"
                 problem = f"is read from the page, where {found} {parameter.selector!r}. Nothing was run"
                 raise invalid_arguments([((parameter.alias,), problem)])
-            schema = self._properties[parameter.alias]
-            # An empty number or date field holds no value, while an empty text field holds "".
-            if matches[0] != "" or self._takes_empty_text(schema):
-                values[parameter.alias] = matches[0]
-            elif {"type": "null"} in schema.get("anyOf", ()):
-                values[parameter.alias] = None
+            values.update(held(parameter.alias, matches[0], self._properties[parameter.alias]))
         return values
-
-    @staticmethod
-    def _takes_empty_text(schema: Schema) -> bool:
-        return any(
-            each.get("type", "string") == "string" and not each.keys() & {"format", "pattern", "enum"}
-            for each in schema.get("anyOf", [schema])
-        )
 
     def check_against(self, plain: object) -> None:
         """Raise if a fixed `input_schema` and the function could never agree."""

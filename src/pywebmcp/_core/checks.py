@@ -1,6 +1,7 @@
 """What each option may hold, whether it was declared as a value or given later by a function."""
 
 import difflib
+import inspect
 import re
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
@@ -46,12 +47,19 @@ def check_budgets(budgets: Any) -> None:
         raise SetupError(f"budgets must be False, 'warn' or 'error', not {budgets!r}.")
 
 
+def is_lazy_text(value: Any) -> bool:
+    """Such as a lazy translation, which is in the language of whoever is asking."""
+    return not isinstance(value, str | bytes) and inspect.isfunction(type(value).__str__) and not callable(value)
+
+
 def check_value(option: str, value: Any) -> Any:
     """The value of an option that may be live, in the form that the pipeline uses."""
     if option == "name":
         return check_name(value)
     if option == "exposed_to":
         return check_origins(value or (), option)
+    if option in ("title", "description") and is_lazy_text(value):
+        value = str(value)
     if option == "description" and not (isinstance(value, str) and value.strip()):
         raise SetupError("a description is needed, since the agent chooses tools by it. Add a docstring.")
     if option == "title" and not isinstance(value, str | None):
@@ -67,7 +75,10 @@ def check_constants(options: Mapping[str, Any]) -> None:
         if not isinstance(options.get(option, False), bool):
             raise SetupError(f"{option} must be True or False, not {options[option]!r}.")
     for option in _CALLBACKS:
-        if options.get(option) is not None and not callable(options[option]):
+        named = option == "permission" and isinstance(options.get(option), str)
+        if named and not re.fullmatch(r"\w+\.[\w.-]+", options[option]):
+            raise SetupError(f"permission {options[option]!r} is not of the form 'app_label.codename'.")
+        if options.get(option) is not None and not named and not callable(options[option]):
             raise SetupError(f"{option} must be a function, not {options[option]!r}.")
     if not isinstance(options.get("choices", {}), Mapping):
         raise SetupError("choices must map parameter names to their values, as in choices={'size': ['S', 'M']}.")

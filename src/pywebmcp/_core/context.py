@@ -23,15 +23,26 @@ class Cancellation:
 class Context:
     """One call: who made it, the request that carried it, and the page that it came from."""
 
-    __slots__ = ("_cancellation", "caller", "page", "request")
+    __slots__ = ("_cancellation", "_report", "caller", "page", "request")
 
     def __init__(self, request: Any, page: Page, cancellation: Cancellation) -> None:
         self.caller: Caller | None = None
         self.request: Any = request
         self.page = page
         self._cancellation = cancellation
+        self._report: Callable[[dict[str, Any]], None] | None = None  # Set by a host that can show progress.
 
     @property
     def cancelled(self) -> bool:
         """Whether the caller has stopped waiting. Long work should look at this now and then."""
         return self._cancellation.requested
+
+    def progress(self, done: float, total: float | None = None, message: str | None = None) -> None:
+        """Say how far the work has got. It never blocks, and does nothing where the host cannot show it."""
+        if self._report is not None:
+            text = None if message is None else str(message)[:200]
+            self._report({"done": float(done), "total": None if total is None else float(total), "message": text})
+
+
+def report_progress_to(ctx: Context, report: Callable[[dict[str, Any]], None]) -> None:
+    ctx._report = report

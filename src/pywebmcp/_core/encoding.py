@@ -1,5 +1,6 @@
 """Python values as JSON that a browser reads without changing them."""
 
+import functools
 import re
 from typing import Any
 
@@ -12,12 +13,18 @@ _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
 _ONE_BRACKET = bytes.maketrans(b"{}", b"[]")
 
 
+class JsonText(bytes):
+    """JSON that the app has already written. Parsing it again could round its numbers."""
+
+
 def encode(value: Any) -> bytes:
     """Compact JSON. NaN and the infinities, which JSON cannot spell, become `null`."""
-    return to_json(value, inf_nan_mode="null", fallback=_plain_value)
+    return bytes(value) if type(value) is JsonText else to_json(value, inf_nan_mode="null", fallback=plain_value)
 
 
-def _plain_value(value: Any) -> Any:
+@functools.singledispatch
+def plain_value(value: Any) -> Any:
+    """For a type that pydantic does not know. A host registers its framework's own."""
     if type(value).__module__ == "numpy":
         # tolist() would turn nanosecond times into bare integers.
         return (value.astype(str) if value.dtype.kind in "mM" or value.dtype.char == "g" else value).tolist()

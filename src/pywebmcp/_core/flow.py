@@ -7,7 +7,10 @@ that code's value or exception. A driver decides only where and how the code run
 import functools
 import inspect
 from collections.abc import Callable, Generator, Mapping
-from typing import Any, Literal, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar
+
+if TYPE_CHECKING:
+    from pywebmcp._core.parameters import Parameter
 
 T = TypeVar("T")
 
@@ -21,11 +24,20 @@ class Function:
         call: What to run.
         on_cancel: Whether cancelling the call interrupts this code, or must never stop it part-way.
         quick: It is sync but never blocks, so it needs no thread. Only the library's own code may say so.
+        dependencies: The parameters that the host's framework must fill, as keywords.
     """
 
-    __slots__ = ("call", "is_async", "on_cancel", "quick")
+    __slots__ = ("call", "dependencies", "is_async", "on_cancel", "quick")
 
-    def __init__(self, call: Callable[..., Any], on_cancel: OnCancel = None, *, quick: bool = False) -> None:
+    def __init__(
+        self,
+        call: Callable[..., Any],
+        on_cancel: OnCancel = None,
+        *,
+        quick: bool = False,
+        dependencies: "tuple[Parameter, ...]" = (),
+    ) -> None:
+        self.dependencies = dependencies
         self.call = call
         self.quick = quick
         self.on_cancel = on_cancel

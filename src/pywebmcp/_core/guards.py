@@ -12,6 +12,7 @@ from pywebmcp._core.flow import Flow
 from pywebmcp._core.log import logger
 from pywebmcp._core.offer import Offer
 from pywebmcp._core.plain_schema import PlainSchema
+from pywebmcp._core.settings import Settings
 
 SIGN_IN = "This tool needs a signed-in person. Ask them to sign in."
 
@@ -23,9 +24,11 @@ def not_offered() -> Refusal:
 class Guards:
     """Asks one mount's option functions on behalf of one caller. Each is asked once, however many tools share it."""
 
-    __slots__ = ("_answers", "known")
+    __slots__ = ("_answers", "_framework", "_request", "known")
 
-    def __init__(self, ctx: Context, bound: Mapping[str, Any]) -> None:
+    def __init__(self, ctx: Context, bound: Mapping[str, Any], settings: Settings) -> None:
+        self._framework = settings.framework
+        self._request = ctx.request
         self.known = {**bound, "caller": ctx.caller, "ctx": ctx}
         self._answers: dict[Asking, Any] = {}
 
@@ -33,7 +36,7 @@ class Guards:
         if not isinstance(option, Asking):
             return option
         if option not in self._answers:
-            answer = yield option.step(self.known)
+            answer = yield from self._framework.run_option(option.step(self.known), self._request)
             self._answers[option] = (
                 Choices(answer) if option.option == "choices" else check_value(option.option, answer)
             )

@@ -3,6 +3,8 @@
 from typing import Any, NamedTuple
 
 from pywebmcp._core.caller import Caller
+from pywebmcp._core.flow import NO_KEYWORDS, Flow, Function
+from pywebmcp._core.log import log_fault
 
 
 class CallEvent(NamedTuple):
@@ -38,3 +40,10 @@ class ResultEvent(NamedTuple):
     result: Any
     error: BaseException | None
     args: dict[str, Any] | None
+
+
+def notify(hook: Function, event: object) -> Flow[None]:
+    try:
+        yield hook, (event,), NO_KEYWORDS
+    except Exception as error:
+        log_fault("A hook", error)

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from pywebmcp._core.asking import Asking
 from pywebmcp._core.context import Context
 from pywebmcp._core.errors import ToolError
 from pywebmcp._core.flow import Flow
@@ -38,7 +39,7 @@ def list_tools(mount: Mount, ctx: Context, settings: Settings) -> Flow[ToolList]
     if layout.permission is None and not layout.live:
         return ToolList(fixed, [])
 
-    shared = Guards(ctx, layout.bound_values.read(mount.bound))
+    shared = Guards(ctx, layout.bound_values.read(mount.bound), settings)
     try:
         yield from shared.require([layout.permission] if layout.permission else [])
     except Exception as error:
@@ -46,26 +47,30 @@ def list_tools(mount: Mount, ctx: Context, settings: Settings) -> Flow[ToolList]
         return NO_TOOLS
     live = []
     for offer in layout.live:
-        try:
-            typed_alike = offer.bound_values is layout.bound_values and not offer.bound_defaults
-            guards = shared if typed_alike else Guards(ctx, offer.bound_defaults | offer.bound_values.read(mount.bound))
-            if descriptor := (yield from _describe(offer, guards)):
-                live.append(descriptor)
-        except Exception as error:
-            _note(error, f"Listing tool {offer.tool.key!r}", settings)
+        typed_alike = offer.bound_values is layout.bound_values and not offer.bound_defaults
+        if descriptor := (yield from describe_one(mount, offer, ctx, settings, shared if typed_alike else None)):
+            live.append(descriptor)
     return ToolList(fixed, live)
 
 
-def _describe(offer: Offer, guards: Guards) -> Flow[str]:
-    plain, choices = yield from guards.admit(offer)
-    if offer.fixed_descriptor is not None:
-        return offer.fixed_descriptor
-    options = {}
-    for name, option in offer.tool.describing.items():
-        options[name] = yield from guards.value(option)
-    return offer.describe(options, plain, choices)
+def describe_one(
+    mount: Mount, offer: Offer, ctx: Context, settings: Settings, guards: Guards | None = None
+) -> Flow[str]:
+    """One tool's descriptor; empty if it is not on offer to this caller."""
+    try:
+        guards = guards or Guards(ctx, offer.bound_defaults | offer.bound_values.read(mount.bound), settings)
+        plain, choices = yield from guards.admit(offer)
+        if offer.fixed_descriptor is not None:
+            return offer.fixed_descriptor
+        options = {}
+        for name, option in offer.tool.describing.items():
+            options[name] = (yield from guards.value(option)) if isinstance(option, Asking) else option
+        return offer.describe(options, plain, choices)
+    except Exception as error:
+        _note(error, f"Listing tool {offer.tool.key!r}", settings)
+        return ""
 
 
 def _note(error: Exception, where: str, settings: Settings) -> None:
-    if not isinstance(error, ToolError) and settings.translate(error) is None:
+    if not isinstance(error, ToolError) and settings.framework.failure(error) is None:
         log_fault(where, error)

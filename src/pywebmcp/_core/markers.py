@@ -12,6 +12,7 @@ class Source(Enum):
     AGENT = "agent"
     MOUNT = "mount"
     PAGE = "page"
+    UPLOAD = "upload"
     CALLER = "caller"
     CONTEXT = "ctx"
     HOST = "host"

@@ -50,8 +50,10 @@ class Layout:
         same_for_all = permission is not None and permission.needs <= names
         same_for_all &= all(permission in offer.early_permissions for offer in self.offers.values())
         self.permission = permission if same_for_all else None
-        self.live = [offer for offer in self.offers.values() if offer.is_live(self.permission)]
-        fixed = [offer for offer in self.offers.values() if not offer.is_live(self.permission)]
+        # An agent cannot choose a file, so a tool that needs one is offered only as a form.
+        listed = [offer for offer in self.offers.values() if not offer.arguments.needs_upload]
+        self.live = [offer for offer in listed if offer.is_live(self.permission)]
+        fixed = [offer for offer in listed if not offer.is_live(self.permission)]
         self.fixed = FixedList.of(fixed)
         self.fixed_public = FixedList.of(offer for offer in fixed if offer.tool.public)
         self.has_public = any(tool.public for tool in toolset.tools.values())
@@ -130,7 +132,8 @@ class Catalog:
     def _build_layout(self, toolset: Toolset, names: frozenset[str], size: int) -> Layout:
         """`size` is only part of the cache's key: tools may be declared after the host is set up."""
         try:
-            _refuse_host_markers(toolset)
+            if not self._settings.framework.supplies_dependencies:
+                _refuse_host_markers(toolset)
             if toolset.tools:
                 inputs = {name for tool in toolset.tools.values() for name in tool.signature.parameters}
                 check_known(toolset.defaults.get("choices", ()), inputs, "parameter in choices")
@@ -143,4 +146,7 @@ def _refuse_host_markers(toolset: Toolset) -> None:
     for tool in toolset.tools.values():
         for signature in (tool.signature, *(function.signature for function in tool.option_functions)):
             for name in signature.names(Source.HOST):
-                raise SetupError(f"{name!r} of tool {tool.key!r} is a dependency, which this host cannot supply.")
+                raise SetupError(
+                    f"{name!r} of tool {tool.key!r} is a dependency, which only pywebmcp.fastapi can supply. "
+                    "For the request, take `ctx: Context`."
+                )

@@ -103,6 +103,7 @@ class Offer:
             "exposedTo": options["exposed_to"],
             "key": None if options["name"] == self.tool.key else self.tool.key,
             "page": self.arguments.selectors,
+            "progress": self.tool.may_report_progress,
         }
         return {member: value for member, value in descriptor.items() if value}
 

@@ -8,14 +8,17 @@ T = TypeVar("T")
 Live: TypeAlias = T | Callable[..., T | Awaitable[T]]
 """A value, or a function that gives it and asks for what it needs by name."""
 
+Text: TypeAlias = Any
+"""Text, or a lazy translation. Those have no type in common."""
+
 Budgets: TypeAlias = Literal[False, "warn", "error"]
 
 
 class SharedOptions(TypedDict, total=False):
     """Options that a toolset can give to all its tools."""
 
-    title: Live[str | None]
-    description: Live[str]
+    title: Live[Text | None]
+    description: Live[Text]
     input_schema: Live[Mapping[str, Any] | None]
     choices: Mapping[str, Live[Iterable[Any]]]
     enabled: Live[bool]
@@ -23,7 +26,7 @@ class SharedOptions(TypedDict, total=False):
     consequential: Live[bool]
     exposed_to: Live[Sequence[str]]
     public: Live[bool]
-    permission: Callable[..., bool | Awaitable[bool]] | None
+    permission: Callable[..., bool | Awaitable[bool]] | str | None
     raw: bool
     format_output: Callable[[Any, dict[str, Any]], Any] | None
     on_error: Callable[[Exception], object] | None

@@ -15,11 +15,13 @@ from pywebmcp._core.caller import Caller
 from pywebmcp._core.context import Context
 from pywebmcp._core.errors import SetupError
 from pywebmcp._core.markers import FromPage, Source
+from pywebmcp._core.uploads import Upload
 
 EMPTY = inspect.Parameter.empty
 
 # These stand for something that the server supplies, so they must never be read as the agent's input.
 _HOST_MARKERS = {"Depends", "Dependency", "Provide", "Header", "Cookie"}
+_HOST_OBJECTS = {"HTTPConnection", "Response", "BackgroundTasks", "SecurityScopes"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +44,10 @@ class Signature:
 
     def names(self, *sources: Source) -> list[str]:
         return [name for name, parameter in self.parameters.items() if parameter.source in sources]
+
+    @property
+    def dependencies(self) -> tuple[Parameter, ...]:
+        return tuple(each for each in self.parameters.values() if each.source is Source.HOST)
 
 
 def layers(function: Callable[..., Any]) -> Iterator[Any]:
@@ -107,12 +113,14 @@ def _parameter(declared: inspect.Parameter, annotation: Any) -> Parameter:
     kinds, marks = _unpack(annotation)
     selector = next((mark.selector for mark in marks if isinstance(mark, FromPage)), None)
     unannotated = declared.annotation is EMPTY
-    if any(map(is_host_marker, marks)):
+    if any(map(is_host_marker, marks)) or any(map(_is_host_object, kinds)):
         source = Source.HOST
     elif any(mark is Source.MOUNT for mark in marks):
         source = Source.MOUNT
     elif selector is not None:
         source = Source.PAGE
+    elif _has_subclass([*kinds, *(item for kind in kinds for item in typing.get_args(kind))], Upload):
+        source = Source.UPLOAD
     elif _has_subclass(kinds, Caller) or (unannotated and declared.name == "caller"):
         source = Source.CALLER
     elif _has_subclass(kinds, Context) or (unannotated and declared.name == "ctx"):
@@ -148,6 +156,17 @@ def _unpack(annotation: Any) -> tuple[list[Any], list[Any]]:
 
 def accepts_none(parameter: Parameter) -> bool:
     return any(kind in (Any, type(None)) for kind in _unpack(parameter.annotation)[0])
+
+
+def is_list(parameter: Parameter) -> bool:
+    return any(typing.get_origin(kind) is not None for kind in _unpack(parameter.annotation)[0])
+
+
+def _is_host_object(kind: Any) -> bool:
+    return any(
+        each.__name__ in _HOST_OBJECTS and each.__module__.startswith(("starlette.", "fastapi."))
+        for each in getattr(kind, "__mro__", ())
+    )
 
 
 def _has_subclass(kinds: list[Any], base: type) -> bool:

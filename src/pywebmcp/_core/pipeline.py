@@ -9,9 +9,9 @@ from pywebmcp._core import budgets, results, run_once
 from pywebmcp._core.choices import Choices
 from pywebmcp._core.context import Context
 from pywebmcp._core.errors import Refusal, SetupError, ToolError
-from pywebmcp._core.flow import NO_KEYWORDS, Flow, Function
+from pywebmcp._core.flow import NO_KEYWORDS, Flow
 from pywebmcp._core.guards import SIGN_IN, Guards, not_offered
-from pywebmcp._core.hooks import CallEvent, ResultEvent
+from pywebmcp._core.hooks import CallEvent, ResultEvent, notify
 from pywebmcp._core.log import log_fault, logger
 from pywebmcp._core.mounts import Mount
 from pywebmcp._core.offer import Offer
@@ -58,7 +58,7 @@ def run_call(admit: Flow[Mount], call: Call, ctx: Context, settings: Settings) -
             raise not_offered() from None  # The mount was made for an earlier version of the tool.
 
         # Caller, enabled, permission.
-        guards = Guards(ctx, offer.bound_defaults | bound) if offer.is_guarded else None
+        guards = Guards(ctx, offer.bound_defaults | bound, settings) if offer.is_guarded else None
         if guards is not None:
             plain, choices = yield from guards.admit(offer)
         elif ctx.caller is None and not tool.public:
@@ -84,23 +84,19 @@ def run_call(admit: Flow[Mount], call: Call, ctx: Context, settings: Settings) -
             yield from run_once.claim(call.id, settings)
         if settings.on_call is not None:
             args = dict(values) if settings.include_args else None
-            yield from _notify(settings.on_call, CallEvent(tool.key, mount.layout.toolset.name, ctx.caller, args))
+            yield from notify(settings.on_call, CallEvent(tool.key, mount.layout.toolset.name, ctx.caller, args))
 
         call.started, call.wrote = True, not tool.read_only
-        value = yield tool.step(values, ctx)
-        if isinstance(value, Exception):
-            raise value
+        value = yield from settings.framework.run_tool(tool, tool.step(values, ctx), ctx.request)
         call.returned = True
         if tool.format_output is not None:
             value = yield tool.format_output, (value, values), NO_KEYWORDS
         result = results.success(value, settings.limits, raw=tool.raw)
-        if result.code is not None:
-            call.returned = False
-        elif offer.budgets and result.length > budgets.RESULT:
+        if offer.budgets and result.length > budgets.RESULT:
             _over_budget(offer, result)
     except Exception as raised:
         error = raised
-        result = yield from _fail(raised, call, settings)
+        result = yield from _fail(raised, call, ctx, settings)
 
     if settings.on_result is not None:
         event = ResultEvent(
@@ -114,7 +110,7 @@ def run_call(admit: Flow[Mount], call: Call, ctx: Context, settings: Settings) -
             error=error,
             args=call.args if settings.include_args and isinstance(call.args, dict) else None,
         )
-        yield from _notify(settings.on_result, event)
+        yield from notify(settings.on_result, event)
     return result
 
 
@@ -136,10 +132,15 @@ def _over_budget(offer: Offer, result: Result) -> None:
     logger.warning("Tool %r: %s.", offer.tool.key, problem)
 
 
-def _fail(error: Exception, call: Call, settings: Settings) -> Flow[Result]:
+def _fail(error: Exception, call: Call, ctx: Context, settings: Settings) -> Flow[Result]:
     if call.started and call.offer is not None and call.offer.tool.on_error is not None:
-        yield from _notify(call.offer.tool.on_error, error)
-    shown = error if isinstance(error, ToolError) else settings.translate(error)
+        yield from notify(call.offer.tool.on_error, error)
+    if isinstance(error, results.ShapedFailure) and len(error.result.json) <= settings.limits.result_bytes:
+        return error.result
+    try:
+        shown = error if isinstance(error, ToolError) else (yield from settings.framework.explain(error, ctx.request))
+    except Exception as broken_handler:
+        error, shown = broken_handler, None
     if shown is None:
         fault_id = log_fault(f"Calling tool {call.key!r}", error)
         shown = Refusal("internal", f"The server failed (error id {fault_id}). Tell the person, and give them the id.")
@@ -153,10 +154,3 @@ def _fail(error: Exception, call: Call, settings: Settings) -> Flow[Result]:
         # The browser sent this call twice, and the first one's own effect may be why the second is refused.
         return results.failure("unknown_outcome", run_once.ALREADY_STARTED)
     return results.failure(shown.code, text)
-
-
-def _notify(hook: Function, event: object) -> Flow[None]:
-    try:
-        yield hook, (event,), NO_KEYWORDS
-    except Exception as error:
-        log_fault("A hook", error)

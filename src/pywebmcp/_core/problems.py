@@ -30,13 +30,13 @@ _BY_ERROR_TYPE = {
 }
 
 
-def invalid_arguments(problems: Sequence[tuple[Path, str]]) -> Refusal:
+def invalid_arguments(problems: Sequence[tuple[Path, str]], most: int = MOST_PROBLEMS) -> Refusal:
     lines = [
         f"{shorten('.'.join(map(str, path)), 100)}: {shorten(message, 300)}" if path else shorten(message, 300)
-        for path, message in problems[:MOST_PROBLEMS]
+        for path, message in problems[:most]
     ]
-    if len(problems) > MOST_PROBLEMS:
-        lines.append(f"and {len(problems) - MOST_PROBLEMS} more")
+    if len(problems) > most:
+        lines.append(f"and {len(problems) - most} more")
     return Refusal("invalid_arguments", "\n".join(lines))
 
 

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 
-from pywebmcp._core.encoding import encode, for_browser, nests_deeper
-from pywebmcp._core.errors import Code, Refusal
+from pywebmcp._core.encoding import JsonText, encode, for_browser, nests_deeper
+from pywebmcp._core.errors import Code, Refusal, ToolError
 from pywebmcp._core.limits import Limits
 
 _BLOCK_TYPES = ("text", "image", "audio", "resource", "resource_link")
@@ -41,6 +41,8 @@ def success(value: Any, limits: Limits, *, raw: bool) -> Result:
             if len(value) * 4 > limits.result_bytes:
                 _check_size(len(value.encode()), limits)
             return Result(b'{"content":[{"type":"text","text":%b}]}' % to_json(value), len(value))
+    if type(value) is JsonText and len(value) > limits.result_bytes and value.lstrip().startswith(b"["):
+        value = from_json(value)
     is_list = isinstance(value, (list, tuple))
     # No more items than this can fit, so the rest need not be encoded to find that out.
     text = encode(value[: limits.result_bytes] if is_list and len(value) > limits.result_bytes else value)
@@ -56,9 +58,24 @@ def success(value: Any, limits: Limits, *, raw: bool) -> Result:
         return Result(to_json(for_browser(value)), len(text.decode()))
     if type(value) is dict and _is_shaped(value):
         length = sum(len(str(block.get("text", ""))) for block in value["content"])
-        return Result(to_json(for_browser(value)), length, "failed" if value.get("isError") else None)
+        return Result(to_json(for_browser(value)), length)
     decoded = text.decode()
     return Result(b'{"content":[{"type":"text","text":%b}%b]}' % (to_json(decoded), note), len(decoded))
+
+
+class ShapedFailure(ToolError):
+    """A failure that the function returned as an MCP result of its own."""
+
+    def __init__(self, result: dict[str, Any]) -> None:
+        super().__init__("The tool returned a failure.")
+        self.result = Result(to_json(for_browser(result)), 0, self.code)
+
+
+def as_failure(value: Any) -> Exception | None:
+    """The failure that a returned value stands for, if it stands for one."""
+    if isinstance(value, Exception):
+        return value
+    return ShapedFailure(value) if isinstance(value, dict) and value.get("isError") and _is_shaped(value) else None
 
 
 def _is_shaped(value: dict[Any, Any]) -> bool:

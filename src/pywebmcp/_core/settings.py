@@ -4,8 +4,9 @@ from collections.abc import Callable
 from typing import TypedDict
 
 from pywebmcp._core.checks import check_budgets
-from pywebmcp._core.errors import SetupError, ToolError
+from pywebmcp._core.errors import SetupError
 from pywebmcp._core.flow import Function, optional_function
+from pywebmcp._core.framework import Framework
 from pywebmcp._core.hooks import CallEvent, ResultEvent
 from pywebmcp._core.limits import Limits
 from pywebmcp._core.options import Budgets
@@ -28,10 +29,10 @@ class Settings:
     Args:
         given: What the app set.
         store: Where run-once claims are kept.
-        translate: Gives the failure that one of the framework's own exceptions stands for, if any.
+        framework: What the host's framework adds.
     """
 
-    def __init__(self, given: CoreSettings, store: Store, translate: Callable[[Exception], ToolError | None]) -> None:
+    def __init__(self, given: CoreSettings, store: Store, framework: Framework) -> None:
         self.debug = given.get("debug", False)
         budgets = given.get("budgets")
         check_budgets(budgets)
@@ -44,4 +45,4 @@ class Settings:
         self.include_args = given.get("include_args", False)
         self.store_add = Function(store.add)
         self.store_get = Function(store.get)
-        self.translate = translate
+        self.framework = framework

@@ -13,5 +13,8 @@ class Store(Protocol):
     def add(self, key: str, value: bytes, ttl: float | None) -> bool:
         """Set a key unless it is set, atomically across all workers. Returns whether this call set it."""
 
+    def put(self, key: str, value: bytes, ttl: float | None) -> None:
+        """Set a key."""
+
     def get(self, key: str) -> bytes | None:
         """A key's value, unless it is unset or has expired."""

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 import docstring_parser
 
 from pywebmcp._core.arguments import Arguments
-from pywebmcp._core.asking import Asking
-from pywebmcp._core.checks import check_known, check_name, check_value
+from pywebmcp._core.asking import Asking, NamedPermission
+from pywebmcp._core.checks import check_known, check_name, check_value, is_lazy_text
 from pywebmcp._core.choices import Choices
 from pywebmcp._core.context import Context
 from pywebmcp._core.errors import SetupError
@@ -50,6 +50,10 @@ def read_options(options: Mapping[str, Any], local_names: Mapping[str, Any]) -> 
             }
         elif option == "input_schema" and isinstance(value, type):
             raise SetupError("input_schema takes a JSON Schema. To use a model, make it a parameter's type.")
+        elif option == "permission" and isinstance(value, str):
+            read[option] = Asking(option, NamedPermission(value), {})
+        elif option in ("title", "description") and is_lazy_text(value):
+            read[option] = Asking(option, lambda *, _text=value: _text, {}, quick=True)
         elif option in _MAY_BE_LIVE and callable(value):
             read[option] = Asking(option, value, local_names)
         elif option == "input_schema" and value is not None:
@@ -99,12 +103,15 @@ class Tool:
             *option_functions({**merged, "choices": self.choices, "permission": None}),
             *self.permissions,
         ]
-        self.function = Function(function, "interrupt" if self.read_only else "finish")
+        self.function = Function(
+            function, "interrupt" if self.read_only else "finish", dependencies=self.signature.dependencies
+        )
         self.format_output = optional_function(merged.get("format_output"))
         self.on_error = optional_function(merged.get("on_error"))
 
         self._callers = self.signature.names(Source.CALLER)
         self._contexts = self.signature.names(Source.CONTEXT)
+        self.may_report_progress = bool(self._contexts)
         self._positional = [each for each in self.signature.parameters.values() if each.positional_only]
         self._arguments: dict[frozenset[str], Arguments] = {}
 

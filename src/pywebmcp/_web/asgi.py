@@ -10,8 +10,8 @@ from typing import Any
 from pywebmcp._core.context import Cancellation, Context
 from pywebmcp._core.drivers import run_async
 from pywebmcp._core.page import Page
-from pywebmcp._web.endpoint import OPERATIONS, Exchange, answer_other
 from pywebmcp._web.http import Header, Headers
+from pywebmcp._web.routing import MESSAGES, answer
 from pywebmcp._web.site import Site
 
 Message = MutableMapping[str, Any]
@@ -37,25 +37,28 @@ def header_lookup(scope: Message) -> Header:
 
 async def serve(site: Site, name: str, request: Any, scope: Message, receive: Receive, send: Send) -> None:
     """Answer a request for `name` under the site's path."""
-    header = header_lookup(scope)
-    if scope["method"] == "POST" and name in OPERATIONS:
+    header, method, cancellation = header_lookup(scope), scope["method"], Cancellation()
+    ctx = Context(request, Page(header), cancellation)
+    if method == "POST" and name in MESSAGES:
         try:
             body = await _read_body(receive, site.settings.limits.call_bytes)
         except _Disconnected:
             return
-        cancellation = Cancellation()
-        exchange = Exchange(site, header, body, Context(request, Page(header), cancellation))
         _watch.begin(cancellation, receive)
         try:
-            reply = await run_async(exchange.call() if name == "call" else exchange.list(), cancellation)
+            reply = await run_async(answer(site, method, name, "", header, body, ctx, True), cancellation)
         finally:
             _watch.end(cancellation)
     else:
-        reply = answer_other(site, scope["method"], name, scope["query_string"].decode("latin-1"), header)
+        query = scope["query_string"].decode("latin-1")
+        try:
+            reply = await run_async(answer(site, method, name, query, header, None, ctx, True), cancellation)
+        finally:
+            await request.close()  # A form's files.
     status, headers, content = reply
     length = () if status in (204, 304) else ((b"content-length", b"%d" % len(content)),)
     await send({"type": "http.response.start", "status": status, "headers": [*_encoded(headers), *length]})
-    await send({"type": "http.response.body", "body": b"" if scope["method"] == "HEAD" else content})
+    await send({"type": "http.response.body", "body": b"" if method == "HEAD" else content})
 
 
 class _DisconnectWatch(threading.local):

@@ -1,21 +1,41 @@
-"""The two tags that a page needs."""
+"""The tags and attributes that a page needs."""
 
+from collections.abc import Mapping
+from typing import Any
 from urllib.parse import quote
 
 from markupsafe import Markup, escape
+from pydantic_core import to_json
 
 from pywebmcp._core.listing import ToolList
 from pywebmcp._core.mounts import Mount
 from pywebmcp._web import assets
 
 
+def attributes(values: Mapping[str, Any]) -> Markup:
+    written = (
+        f" {name}" if value is True else f' {name}="{escape(str(value))}"' for name, value in values.items() if value
+    )
+    return Markup("".join(written))
+
+
+def form_attributes(name: str, title: str | None, autosubmit: bool, about: dict[str, Any]) -> Markup:
+    """A form is a tool once it has `tooldescription`, which the runtime adds when it is ready to answer for it."""
+    return attributes(
+        {
+            "is": "webmcp-form",
+            "toolname": name,
+            "tooltitle": title,
+            "toolautosubmit": bool(autosubmit),
+            "data-webmcp": to_json(about).decode(),
+        }
+    )
+
+
 def script_tag(base: str, *, nonce: str | None, inline: bool, flags: dict[str, str | bool]) -> Markup:
     """Inline by default, so that tools register without waiting for a request."""
     address = f"{quote(base)}/runtime.js?v={assets.version()}"
-    attributes = {"data-src" if inline else "src": address, "nonce": nonce and str(nonce), **flags}
-    written = "".join(
-        f" {name}" if value is True else f' {name}="{escape(value)}"' for name, value in attributes.items() if value
-    )
+    written = attributes({"data-src" if inline else "src": address, "nonce": nonce, **flags})
     return Markup(f"<script{written}>{assets.scripts()['runtime.js'].decode().strip() if inline else ''}</script>")
 
 

@@ -14,16 +14,18 @@ from markupsafe import Markup
 from pywebmcp._core.caller import Caller
 from pywebmcp._core.checks import check_known
 from pywebmcp._core.context import Context
-from pywebmcp._core.errors import Refusal, SetupError, ToolError
+from pywebmcp._core.errors import Refusal, SetupError
 from pywebmcp._core.flow import NO_KEYWORDS, Flow, Function
 from pywebmcp._core.listing import ToolList, list_tools
 from pywebmcp._core.mounts import Catalog, Mount
 from pywebmcp._core.settings import CoreSettings, Settings
 from pywebmcp._core.toolset import Toolset
 from pywebmcp._web import html
+from pywebmcp._web.framework import WebFramework
 from pywebmcp._web.http import Header, Headers
 from pywebmcp._web.origin_trial import OriginTrials
 from pywebmcp._web.origins import Origins
+from pywebmcp._web.progress import ProgressBoard
 from pywebmcp._web.tokens import Claims, Signer
 from pywebmcp.stores import StoreSetting, open_store
 
@@ -51,8 +53,7 @@ class Site:
     Args:
         toolsets: What the app serves.
         given: The app's settings, over the framework's defaults.
-        identify: Finds the caller, given the framework's request.
-        translate: Gives the failure that one of the framework's own exceptions stands for, if any.
+        framework: What its framework adds.
         app_file: Tells this app's default store from any other's. By default, the file that is setting up the host.
     """
 
@@ -60,8 +61,7 @@ class Site:
         self,
         toolsets: Iterable[Toolset],
         given: SiteSettings,
-        identify: Function,
-        translate: Callable[[Exception], ToolError | None] = lambda error: None,
+        framework: WebFramework,
         app_file: Path | None = None,
     ) -> None:
         check_known(given, SiteSettings.__optional_keys__, "setting")
@@ -72,13 +72,14 @@ class Site:
         self._max_age = max_age.total_seconds() if isinstance(max_age, timedelta) else max_age
         if not self._max_age > 0:
             raise SetupError("max_age must be a positive number of seconds, or a timedelta.")
-        self.store = open_store(given.get("store"), app_file or _calling_file())
-        self.settings = Settings(given, self.store, translate)
+        self.store = open_store(given.get("store"), app_file or calling_file())
+        self.settings = Settings(given, self.store, framework)
         self.catalog = Catalog([toolsets] if isinstance(toolsets, Toolset) else toolsets, self.settings)
         self.origins = Origins(given.get("allow_origins", ()))
         self.signer = Signer(given.get("secret"), self.store)
         self.load_secret = Function(self.signer.load)
-        self._identify = identify
+        self.framework = framework
+        self.progress = ProgressBoard(self.store)
         self._trials = OriginTrials(given.get("origin_trial"))
         self._page_headers: Headers = tuple(("origin-trial", text) for text in self._trials.texts)
         if policy := given.get("permissions_policy"):
@@ -93,18 +94,6 @@ class Site:
         """The name of a tool that only a signed-in caller may use, if there is one."""
         tools = (tool for toolset in self.catalog.toolsets.values() for tool in toolset.tools.values())
         return next((tool.key for tool in tools if tool.public is False), None)
-
-    def identify(self, request: Any) -> Flow[Caller | None]:
-        try:
-            caller = yield self._identify, (request,), NO_KEYWORDS
-        except Exception as error:
-            shown = error if isinstance(error, ToolError) else self.settings.translate(error)
-            if shown is None or shown.code != "denied":
-                raise
-            return None  # Raising a 401 is how much existing code says that nobody is signed in.
-        if caller is not None and not isinstance(caller, Caller):
-            raise SetupError(f"identify must return a Caller or None, not a {type(caller).__name__}.")
-        return caller
 
     def script(self, base: str, *, nonce: str | None, inline: bool) -> Markup:
         return html.script_tag(base, nonce=nonce, inline=inline, flags=self._flags)
@@ -123,10 +112,15 @@ class Site:
         return html.mount_tag(mount, self.sign(mount, ctx.caller), tools)
 
     def sign(self, mount: Mount, caller: Caller | None) -> str:
+        return self._sign(mount.layout.toolset.name, mount.bound, caller)
+
+    def sign_form(self, name: str, caller: Caller | None) -> str:
+        """A token for a form that posts to the app's own view. No toolset has an empty name, so it opens none."""
+        return self._sign("", name, caller)
+
+    def _sign(self, toolset: str, bound: str, caller: Caller | None) -> str:
         who, tenant = (None, None) if caller is None else (caller.id, caller.tenant)
-        return self.signer.sign(
-            Claims(mount.layout.toolset.name, mount.bound, who, tenant, time.time() + self._max_age)
-        )
+        return self.signer.sign(Claims(toolset, bound, who, tenant, time.time() + self._max_age))
 
     def open(self, token: str) -> tuple[Mount, Claims]:
         """The mount that a token proves, or `stale`. Whom it was made for is for `check_owner` to say."""
@@ -153,7 +147,7 @@ def check_owner(claims: Claims, caller: Caller | None) -> None:
         raise stale("The person has signed in or out, or switched workspace, since this page was loaded.")
 
 
-def _calling_file() -> Path:
+def calling_file() -> Path:
     frame = inspect.currentframe()
     package = str(Path(__file__).parents[1]) + os.sep
     while frame is not None and frame.f_back is not None and frame.f_code.co_filename.startswith(package):

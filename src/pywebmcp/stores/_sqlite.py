@@ -47,11 +47,19 @@ class SQLiteStore:
         self._sweep_at = 0.0
 
     def add(self, key: str, value: bytes, ttl: float | None) -> bool:
+        return self._set(key, value, ttl, replace=False)
+
+    def put(self, key: str, value: bytes, ttl: float | None) -> None:
+        self._set(key, value, ttl, replace=True)
+
+    def _set(self, key: str, value: bytes, ttl: float | None, *, replace: bool) -> bool:
         now = time.time()
         if self._additions >= _SWEEP_EVERY or now > self._sweep_at:
             self._sweep(now)
         self._additions += 1
-        return self._run(_ADD, (key, value, math.inf if ttl is None else now + ttl, now))[0] == 1
+        return (
+            self._run(_ADD, (key, value, math.inf if ttl is None else now + ttl, math.inf if replace else now))[0] == 1
+        )
 
     def get(self, key: str) -> bytes | None:
         rows = self._run("SELECT value FROM entries WHERE key = ? AND expires > ?", (key, time.time()))[1]

@@ -10,6 +10,7 @@ from pywebmcp._core.flow import Flow, Function
 from pywebmcp._core.page import Page
 from pywebmcp._core.toolset import Toolset
 from pywebmcp._web.endpoint import Exchange
+from pywebmcp._web.framework import WebFramework
 from pywebmcp._web.site import Site, SiteSettings
 from pywebmcp._web.visit import Visit
 
@@ -27,7 +28,7 @@ class DirectServer:
         self.caller = caller
         self._request = request
         defaults: SiteSettings = {"budgets": "error", "store": ":memory:", "secret": "for tests"}
-        self._site = Site((), defaults | settings, Function(lambda request: self.caller, quick=True))
+        self._site = Site((), defaults | settings, WebFramework(Function(lambda request: self.caller, quick=True)))
 
     def render(self, toolset: Toolset, bound: Mapping[str, Any]) -> Flow[str]:
         self._site.catalog.add(toolset)
@@ -37,7 +38,7 @@ class DirectServer:
         fits = len(body) <= self._site.settings.limits.call_bytes
         ctx = Context(self._request, Page(), cancellation)
         exchange = Exchange(self._site, _JSON.get, body if fits else None, ctx)
-        reply = yield from (exchange.call() if operation == "call" else exchange.list())
+        reply = yield from exchange.answer(operation)
         return Response(reply.status, reply.body)
 
 

@@ -1,0 +1,113 @@
+"""A plain `<form>` whose action is a tool, so that one function serves the person and the agent."""
+
+import hashlib
+import secrets
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import parse_qs, quote, urlencode, urljoin, urlsplit
+
+from markupsafe import Markup
+from pydantic_core import from_json
+
+from pywebmcp._core.context import Context
+from pywebmcp._core.errors import Refusal, SetupError
+from pywebmcp._core.fields import FormFields
+from pywebmcp._core.flow import NO_KEYWORDS, Flow
+from pywebmcp._core.listing import describe_one
+from pywebmcp._core.mounts import Mount
+from pywebmcp._core.results import Result
+from pywebmcp._core.toolset import Toolset
+from pywebmcp._web import html
+from pywebmcp._web.endpoint import Exchange
+from pywebmcp._web.http import Header, Reply
+from pywebmcp._web.site import Site
+
+_PAGE = Markup(
+    '<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">'
+    '<meta name="color-scheme" content="light dark"><title>{title}</title><h1>{title}</h1>{lines}<p>{advice}</p></html>'
+)
+_HTML = (("content-type", "text/html; charset=utf-8"), ("cache-control", "no-store"))
+_STATUSES = {"invalid_arguments": 422, "denied": 403, "too_large": 413, "internal": 500}
+
+
+def form_attributes(
+    site: Site, base: str, toolset: Toolset | str, key: str, bound: Mapping[str, Any], autosubmit: bool, ctx: Context
+) -> Flow[Markup]:
+    """Where the tool is not on offer to this caller, the form still posts, and is refused, but is not a tool."""
+    mount = site.catalog.bind(toolset, bound)
+    offer = mount.layout.offers.get(key)
+    if offer is None or offer.arguments.selectors:
+        problem = "has no tool" if offer is None else "cannot use FromPage in a form, in tool"
+        raise SetupError(f"Toolset {mount.layout.toolset.name!r} {problem} {key!r}.")
+    if site.signer.must_load:
+        yield site.load_secret, (), NO_KEYWORDS
+    query = urlencode({"tool": key, "once": secrets.token_urlsafe(12), "token": site.sign(mount, ctx.caller)})
+    posting = {
+        "method": "post",
+        "action": f"{quote(base)}/form?{query}",
+        "enctype": "multipart/form-data" if offer.arguments.uploads else None,
+    }
+    descriptor = from_json((yield from describe_one(mount, offer, ctx, site.settings)) or "{}")
+    if not descriptor or "error" in descriptor:
+        return html.attributes(posting)
+    properties = descriptor["inputSchema"].get("properties", {})
+    about = {
+        "description": descriptor["description"],
+        "fields": {name: each["description"] for name, each in properties.items() if "description" in each},
+        "toolset": mount.layout.toolset.name,
+    }
+    return html.attributes(posting) + html.form_attributes(
+        descriptor["name"], descriptor.get("title"), autosubmit, about
+    )
+
+
+class FormExchange(Exchange):
+    """One submission. The runtime asks for JSON; a browser that submits by itself gets a redirect or a page."""
+
+    def __init__(self, site: Site, header: Header, query: str, ctx: Context) -> None:
+        super().__init__(site, header, b"", ctx)
+        self._query = {name: values[0] for name, values in parse_qs(query).items()}
+
+    def submit(self) -> Flow[Reply]:
+        result = yield from self._run(self._admit_form())
+        if self._header("accept") == "application/json":
+            return (yield from self._reply_to_call(result))
+        return self._page(result)
+
+    def _admit_form(self) -> Flow[Mount]:
+        self._check_origin()
+        self.key = self._name(self._query.get("tool"))
+        # The token was signed for this caller, so it is the form's CSRF token too.
+        mount = yield from self._open(self._query.get("token", ""))
+        pairs = list((yield from self._site.framework.read_form(self._ctx.request)))
+        limit = self._site.settings.limits.call_bytes
+        if sum(len(name) + len(value) for name, value in pairs if isinstance(value, str)) > limit:
+            raise Refusal("too_large", f"The form's text is over the limit of {limit} characters.")
+        # With no script to make an id, the same content from the same rendering is the same call.
+        once = self._header("webmcp-call") or self._query.get("once", "")
+        self.id = hashlib.sha256(repr((once, pairs)).encode(errors="backslashreplace")).hexdigest()[:32]
+        self.args = FormFields(pairs)
+        return mount
+
+    def _page(self, result: Result) -> Reply:
+        shown = from_json(result.json)
+        blocks = shown.get("content", ()) if isinstance(shown, dict) else ()
+        text = "\n".join(str(block.get("text", "")) for block in blocks if isinstance(block, dict))
+        if result.code is None:
+            if text and text[0] not in '[{"':
+                self._site.framework.flash(self._ctx.request, text)
+            if address := self._next_address():
+                return Reply(303, (("location", quote(address, safe="%/:?#[]@!$&'()*+,;=")),), b"")
+        page = _PAGE.format(
+            title="Done" if result.code is None else "That did not work",
+            lines=Markup().join(Markup("<p>{}</p>").format(line) for line in text.splitlines()),
+            advice="Use the browser's Back button to return to the form.",
+        )
+        return Reply(200 if result.code is None else _STATUSES.get(result.code, 409), _HTML, page.encode())
+
+    def _next_address(self) -> str | None:
+        referer = self._header("referer") or ""
+        # A referrer policy may have cut it down to the origin, and it may be anything if no browser sent it.
+        back = referer if referer.startswith(f"{self._header('origin')}/") and urlsplit(referer).netloc else ""
+        asked = [effect["url"] for effect in self._ctx.page.effects if effect["type"] == "navigate"]
+        return urljoin(back, asked[-1]) if asked else back or None

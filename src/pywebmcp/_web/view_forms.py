@@ -1,0 +1,220 @@
+"""A form that posts to one of the app's own views, made a tool with no change to that view.
+
+The runtime marks the agent's submission with two headers. The host's middleware then lets this check it before the view
+runs, and judge the response afterwards. The verdict travels in a short-lived cookie, which leaves the response as the
+view made it and survives a redirect.
+"""
+
+import base64
+import re
+import time
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+from urllib.parse import parse_qsl, urljoin, urlsplit
+
+from markupsafe import Markup
+from pydantic_core import from_json, to_json
+
+from pywebmcp._core import results, run_once
+from pywebmcp._core.checks import check_value
+from pywebmcp._core.context import Context
+from pywebmcp._core.errors import Refusal, SetupError, ToolError
+from pywebmcp._core.flow import NO_KEYWORDS, Flow
+from pywebmcp._core.hooks import CallEvent, ResultEvent, notify
+from pywebmcp._core.log import log_fault
+from pywebmcp._core.problems import shorten
+from pywebmcp._web import html
+from pywebmcp._web.http import Header
+from pywebmcp._web.responses import failure_for_fields, failure_for_response, media_type
+from pywebmcp._web.site import Site, check_owner, stale
+
+COOKIE_SECONDS = 60
+
+_CALL_ID = re.compile(r"[0-9A-Za-z-]{8,64}")
+_COOKIE_ROOM = 2400  # Before base64. A cookie, and a proxy's buffer for all headers, is often 4 KB.
+_MARKS_AN_ERROR = re.compile(rb'aria-invalid="true"|errorlist|errornote')
+
+Errors = Mapping[str, Iterable[object]]
+
+
+class FormTool(NamedTuple):
+    """What the template tag was given, and each field's description by its HTML name."""
+
+    name: str
+    description: Any
+    title: Any
+    autosubmit: bool
+    fields: dict[str, str]
+
+
+class Message(NamedTuple):
+    text: str
+    is_error: bool
+
+
+class Answer(NamedTuple):
+    """What the view answered. `body` is empty for a stream, and `sign_in` holds the app's sign-in addresses."""
+
+    status: int
+    content_type: str
+    location: str | None
+    body: bytes
+    messages: list[Message]
+    sign_in: Iterable[str]
+
+
+def field_description(label: object, help_text: object) -> str:
+    """Labels and help texts may hold markup."""
+    parts = [Markup(str(each)).striptags() for each in (label, help_text) if each]
+    return " ".join(part if part[-1] in ".?!:" or part is parts[-1] else part + "." for part in parts if part)
+
+
+def form_attributes(site: Site, form: FormTool, ctx: Context) -> Flow[Markup]:
+    try:
+        check_value("name", form.name)
+        description = check_value("description", str(form.description or ""))
+    except SetupError as error:
+        raise SetupError(f"Form {form.name!r}: {error}".replace("Add a docstring", "Give it description=...")) from None
+    if site.signer.must_load:
+        yield site.load_secret, (), NO_KEYWORDS
+    about = {"description": description, "fields": form.fields, "token": site.sign_form(form.name, ctx.caller)}
+    return html.form_attributes(form.name, form.title and str(form.title), form.autosubmit, about)
+
+
+class Submission:
+    """The agent's submission of one form.
+
+    Attributes:
+        errors: The form's errors by field, which the tag notes if the view renders the form again.
+    """
+
+    def __init__(self, site: Site, header: Header, path: str, ctx: Context) -> None:
+        self._site = site
+        self._header = header
+        self._path = path
+        self._ctx = ctx
+        self._began = time.perf_counter()
+        self._args: dict[str, Any] | None = None
+        self._refusal: ToolError | None = None
+        self._id = header("webmcp-call") or ""
+        self.name = ""
+        self.errors: dict[str, Iterable[object]] = {}
+
+    @staticmethod
+    def is_marked(header: Header) -> bool:
+        return header("webmcp-form") is not None and _CALL_ID.fullmatch(header("webmcp-call") or "") is not None
+
+    def admit(self) -> Flow[bool]:
+        """Whether the view may run. Either way, `verdict` comes next."""
+        site, ctx, settings = self._site, self._ctx, self._site.settings
+        try:
+            if not site.origins.admits(self._header):
+                raise Refusal("denied", "This page's origin is not in the server's allow_origins.")
+            if site.signer.must_load:
+                yield site.load_secret, (), NO_KEYWORDS
+            claims = site.signer.verify(self._header("webmcp-form") or "")
+            if claims is None or claims.toolset or claims.expires <= time.time():
+                raise stale("The server does not recognise this form.")
+            self.name = claims.bound
+            ctx.caller = yield from site.framework.identify(ctx.request)
+            check_owner(claims, ctx.caller)
+            yield from run_once.claim(self._id, settings)
+        except ToolError as refusal:
+            self._refusal = refusal
+        except Exception as error:
+            self._refusal = Refusal("internal", f"Nothing was run (error id {log_fault('Checking a form', error)}).")
+        if self._refusal is None and settings.on_call is not None:
+            yield from notify(settings.on_call, CallEvent(self.name, "", ctx.caller, (yield from self._arguments())))
+        return self._refusal is None
+
+    def verdict(self, answer: Answer | None) -> Flow[tuple[str, str]]:
+        """The cookie that tells the page the outcome: its name and value."""
+        location = answer and answer.location and urljoin(self._path, answer.location)
+        error, text = self._refusal, ""
+        if answer is not None:
+            error = self._failure(answer, location or "")
+            text = "\n".join([*(each.text for each in answer.messages), *_about(answer, location)]) or "Submitted."
+        settings = self._site.settings
+        most = _COOKIE_ROOM
+        while True:
+            words = shorten(str(error) if error else text, most)
+            result = results.failure(error.code, words) if error else results.success(words, settings.limits, raw=False)
+            value = to_json(
+                {
+                    "result": from_json(result.json),
+                    "code": result.code,
+                    "ran": answer is not None,
+                    "location": location if location and len(location) < _COOKIE_ROOM // 2 else None,
+                }
+            )
+            if len(value) <= _COOKIE_ROOM or most < 100:
+                break
+            most //= 2
+        if settings.on_result is not None:
+            event = ResultEvent(
+                name=self.name,
+                toolset="",
+                caller=self._ctx.caller,
+                ok=error is None,
+                code=result.code,
+                duration=time.perf_counter() - self._began,
+                result=from_json(result.json),
+                error=error,
+                args=(yield from self._arguments()) if self._refusal is None else None,
+            )
+            yield from notify(settings.on_result, event)
+        return f"webmcp-{self._id}", base64.urlsafe_b64encode(value).rstrip(b"=").decode()
+
+    def _failure(self, answer: Answer, location: str) -> ToolError | None:
+        if location and self._leads_to_sign_in(location, answer.sign_in):
+            return Refusal(
+                "denied", "The site asked for a sign-in instead of taking the form. Ask the person to sign in."
+            )
+        complaints = [each.text for each in answer.messages if each.is_error]
+        if answer.status < 500 and (errors := self.errors or _errors_in_markup(answer)):
+            return failure_for_fields({**errors, "": [*errors.get("", ()), *complaints]} if complaints else errors)
+        if answer.status >= 400:
+            refusal = failure_for_response(answer.status, answer.content_type, answer.body)
+            if answer.status < 500:
+                return refusal
+            words = refusal or f"The site failed (HTTP {answer.status})"
+            return Refusal(
+                "unknown_outcome", f"{words}. The form may have been saved: check before submitting it again."
+            )
+        return ToolError("\n".join(complaints)) if complaints else None
+
+    def _leads_to_sign_in(self, location: str, sign_in: Iterable[str]) -> bool:
+        target, here = urlsplit(location), urlsplit(self._path).path
+        returns_here = any(urlsplit(value).path == here for name, value in parse_qsl(target.query) if name == "next")
+        # A visitor's form, such as one to sign up, may rightly end at the sign-in page.
+        signed_out = self._ctx.caller is not None and target.path in {urlsplit(each).path for each in sign_in}
+        return target.path != here and (returns_here or signed_out)
+
+    def _arguments(self) -> Flow[dict[str, Any] | None]:
+        if self._args is None and self._site.settings.include_args:
+            fields: dict[str, list[Any]] = {}
+            for name, value in (yield from self._site.framework.read_form(self._ctx.request)):
+                if "csrf" not in name and "password" not in name.lower():
+                    fields.setdefault(name, []).append(value)
+            self._args = {name: values[0] if len(values) == 1 else values for name, values in fields.items()}
+        return self._args
+
+
+def _about(answer: Answer, location: str | None) -> list[str]:
+    if location:
+        return [f"The page is now {location}"]
+    return [answer.body.decode(errors="replace")] if media_type(answer.content_type).endswith("json") else []
+
+
+def _errors_in_markup(answer: Answer) -> Errors:
+    """Errors that the tag did not see: those of a formset, of a second form, or in a template without the tag."""
+    if media_type(answer.content_type) != "text/html" or not _MARKS_AN_ERROR.search(answer.body):
+        return {}
+    from bs4 import BeautifulSoup
+
+    page = BeautifulSoup(answer.body, "html.parser")
+    notes = [text for each in page.select(".errorlist, .errornote") if (text := each.get_text(" ", strip=True))]
+    invalid: dict[str, list[str]] = {
+        str(each["name"]): ["is not valid"] for each in page.select('[aria-invalid="true"][name]')
+    }
+    return {**invalid, "": notes} if notes else invalid
