@@ -142,13 +142,16 @@ class WebMCP:
 
         return middleware
 
-    async def _check_start_up(self, receive: Receive, send: Send) -> None:
+    def _check_set_up(self) -> None:
+        for toolset in self._site.catalog.toolsets.values():
+            self._site.catalog.check(toolset)
         kinds = (each.cls for each in self._app.user_middleware if isinstance(each.cls, type))
+        if not self._has_identify and not any(issubclass(kind, AuthenticationMiddleware) for kind in kinds):
+            self._require_sign_in()
+
+    async def _check_start_up(self, receive: Receive, send: Send) -> None:
         try:
-            for toolset in self._site.catalog.toolsets.values():
-                self._site.catalog.check(toolset)
-            if not self._has_identify and not any(issubclass(kind, AuthenticationMiddleware) for kind in kinds):
-                self._require_sign_in()
+            self._check_set_up()
         except SetupError as error:
             # A server that only sees an exception concludes that the app has no lifespan, and starts anyway.
             await receive()

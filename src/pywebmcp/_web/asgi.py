@@ -5,7 +5,7 @@ import contextvars
 import functools
 import threading
 from collections.abc import Awaitable, Callable, MutableMapping
-from typing import Any
+from typing import Any, Protocol
 
 from pywebmcp._core.context import Cancellation, Context
 from pywebmcp._core.drivers import run_async
@@ -18,7 +18,22 @@ Message = MutableMapping[str, Any]
 Receive = Callable[[], Awaitable[Message]]
 Send = Callable[[Message], Awaitable[None]]
 
+HELD = "pywebmcp.held"
+"""Where in the scope a framework puts its `Held`, if a request comes to need one."""
+
 _WATCH_AFTER_SECONDS = 0.02
+
+
+class Held(Protocol):
+    """What a framework keeps for the length of one request."""
+
+    async def release(self) -> list[tuple[bytes, bytes]]:
+        """The reply is ready. Gives headers to add to it."""
+
+    async def abandon(self, reason: BaseException) -> None:
+        """There will be no reply."""
+
+    async def after_reply(self, name: str) -> None: ...
 
 
 class _Disconnected(Exception):
@@ -39,26 +54,37 @@ async def serve(site: Site, name: str, request: Any, scope: Message, receive: Re
     """Answer a request for `name` under the site's path."""
     header, method, cancellation = header_lookup(scope), scope["method"], Cancellation()
     ctx = Context(request, Page(header), cancellation)
-    if method == "POST" and name in MESSAGES:
-        try:
+    try:
+        if method == "POST" and name in MESSAGES:
             body = await _read_body(receive, site.settings.limits.call_bytes)
-        except _Disconnected:
-            return
-        _watch.begin(cancellation, receive)
-        try:
-            reply = await run_async(answer(site, method, name, "", header, body, ctx, True), cancellation)
-        finally:
-            _watch.end(cancellation)
-    else:
-        query = scope["query_string"].decode("latin-1")
-        try:
-            reply = await run_async(answer(site, method, name, query, header, None, ctx, True), cancellation)
-        finally:
-            await request.close()  # A form's files.
+            request._body = body or b""  # Otherwise app code that reads the body would wait for it for ever.
+            _watch.begin(cancellation, receive)
+            try:
+                reply = await run_async(answer(site, method, name, "", header, body, ctx, True), cancellation)
+            finally:
+                _watch.end(cancellation)
+        else:
+            query = scope["query_string"].decode("latin-1")
+            try:
+                reply = await run_async(answer(site, method, name, query, header, None, ctx, True), cancellation)
+            finally:
+                await request.close()  # A form's files.
+    except _Disconnected:
+        return
+    except (Exception, asyncio.CancelledError) as reason:
+        if HELD in scope:
+            await scope[HELD].abandon(reason)
+        raise
     status, headers, content = reply
     length = () if status in (204, 304) else ((b"content-length", b"%d" % len(content)),)
-    await send({"type": "http.response.start", "status": status, "headers": [*_encoded(headers), *length]})
+    encoded = [*_encoded(headers), *length]
+    held: Held | None = scope.get(HELD)
+    if held is not None:
+        encoded += await held.release()
+    await send({"type": "http.response.start", "status": status, "headers": encoded})
     await send({"type": "http.response.body", "body": b"" if method == "HEAD" else content})
+    if held is not None:
+        await held.after_reply(name)
 
 
 class _DisconnectWatch(threading.local):
