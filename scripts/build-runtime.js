@@ -9,7 +9,19 @@ import { minify } from "terser";
 
 const source = fileURLToPath(new URL("../src/pywebmcp/_runtime/", import.meta.url));
 const output = fileURLToPath(new URL("../src/pywebmcp/_static/", import.meta.url));
-const entries = ["runtime", "calls", "controls", "fields", "effects", "refusals", "inspector"];
+const entries = [
+  "runtime",
+  "calls",
+  "controls",
+  "fields",
+  "effects",
+  "refusals",
+  "strays",
+  "csrf",
+  "progress",
+  "forms",
+  "inspector",
+];
 
 mkdirSync(output, { recursive: true });
 let mangleCache = {}; // Shared, so that every file agrees on the short names of `members_`.

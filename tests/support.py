@@ -1,6 +1,7 @@
 """Helpers that tests import."""
 
 import asyncio
+import functools
 import json
 import socket
 import threading
@@ -9,6 +10,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import uvicorn
+from django.core.handlers.wsgi import WSGIHandler
+from flask import Flask
+from werkzeug.serving import make_server
 
 ROOT = Path(__file__).parents[1]
 NODE_MODULES = ROOT / "node_modules"
@@ -34,10 +38,18 @@ def code(result):
     return failure(result)[0]
 
 
-def run(coroutine):
-    """`asyncio.run` in a thread of its own, since Playwright keeps a loop running in this one."""
+def in_thread(function, /, *args, **kwargs):
+    """Playwright keeps an event loop running in the main thread, which `asyncio.run` and Django's ORM refuse."""
     with ThreadPoolExecutor(1) as thread:
-        return thread.submit(asyncio.run, coroutine).result()
+        return thread.submit(function, *args, **kwargs).result()
+
+
+def threaded(test):
+    return functools.wraps(test)(lambda **fixtures: in_thread(test, **fixtures))
+
+
+def run(coroutine):
+    return in_thread(asyncio.run, coroutine)
 
 
 def listening_socket():
@@ -48,7 +60,16 @@ def listening_socket():
 
 @contextmanager
 def serving(app, **options):
-    """Serve an ASGI app on loopback, and give its address."""
+    """Serve an ASGI or a WSGI app on loopback, and give its address."""
+    if isinstance(app, Flask | WSGIHandler):
+        server = make_server("127.0.0.1", 0, app, threaded=True)
+        server.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.port}"
+        finally:
+            server.shutdown()
+        return
     started = threading.Event()
 
     class Server(uvicorn.Server):

@@ -6,6 +6,12 @@ export interface ToolResult {
   structuredContent?: { code?: string; [key: string]: unknown };
 }
 
+export interface Progress {
+  done: number | null;
+  total: number | null;
+  message: string | null;
+}
+
 export interface ToolState {
   name: string;
   isSupported: boolean;
@@ -14,6 +20,8 @@ export interface ToolState {
   /** How many times the browser has accepted it. */
   registrations: number;
   isExecuting: boolean;
+  /** What a running call last reported. */
+  progress?: Progress;
   /** The latest successful result. */
   lastResult: unknown;
   /** The text of the latest call's failure. */

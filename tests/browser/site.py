@@ -4,6 +4,7 @@ from jinja2 import DictLoader, Environment
 from starlette.applications import Starlette
 from starlette.responses import HTMLResponse, Response
 from starlette.staticfiles import StaticFiles
+from starlette.testclient import TestClient
 
 from pywebmcp import Caller
 from pywebmcp.starlette import WebMCP
@@ -15,15 +16,20 @@ LAYOUT = "<!doctype html><html><head><meta charset=utf-8><title>Test</title>{hea
 class Site:
     """`site.caller` is who is signed in. Libraries from npm are served under `/npm`."""
 
+    App, Host = Starlette, WebMCP
+
     def __init__(self, *toolsets, middleware=None, **settings):
         self.caller = Caller("7", tenant="acme")
         self.pages = {}
         self.jinja = Environment(loader=DictLoader(self.pages), autoescape=True)
-        self.app = Starlette(middleware=middleware)
+        self.app = self.App(middleware=middleware)
         self.app.mount("/npm", StaticFiles(directory=NODE_MODULES))
         self.app.add_route("/favicon.ico", lambda request: Response(status_code=204))
         settings.setdefault("identify", lambda request: self.caller)
-        self.webmcp = WebMCP(self.app, toolsets, templates=self.jinja, **settings)
+        self.webmcp = self.Host(self.app, toolsets, templates=self.jinja, **settings)
+
+    def client(self):
+        return TestClient(self.app)
 
     def page(self, body, path="/", head="{{ webmcp_script() }}", headers=None):
         return self.fragment(LAYOUT.format(head=head, body=body), path, headers)

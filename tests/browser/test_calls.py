@@ -112,6 +112,25 @@ def test_page_values_come_from_the_one_match_in_the_mounts_parent(show, page, ag
     assert "no control matches" in failure(agent.call("save"))[1]
 
 
+def test_groups_and_unfinished_fields_are_read_as_the_person_sees_them(show, page, agent, basics):
+    @basics.tool
+    def order(
+        size: Annotated[int | None, FromPage("[name=size]")],
+        extras: Annotated[list[str], FromPage("[name=extra]")],
+        count: Annotated[int | None, FromPage("#count")],
+    ):
+        return [size, extras, count]
+
+    boxes = "".join(f"<input type=radio name=size value={n}><input type=checkbox name=extra value={n}>" for n in "12")
+    show(f"{boxes}<input type=number id=count>{MOUNT}")
+    assert value(agent.call("order")) == [None, [], None]
+    page.check("[name=size][value='2']")
+    page.check("[name=extra][value='1']")
+    assert value(agent.call("order")) == [2, ["1"], None]
+    page.type("#count", "5e")
+    assert failure(agent.call("order"))[1].startswith("count: must be a whole number")
+
+
 def test_effects_show_before_the_result_and_run_no_script(show, page, agent, basics, editor):
     @basics.tool
     async def work(ctx: Context):

@@ -2,6 +2,7 @@ import functools
 import inspect
 import subprocess
 import sys
+from collections.abc import Iterable
 from typing import Annotated
 
 import pytest
@@ -93,6 +94,7 @@ def takes_star(*values: int): ...
 def takes_self(self, a: int): ...
 def takes_caller(caller: Caller): ...
 def takes_missing(a: "Missing"): ...  # noqa: F821
+def takes_iterable(a: Iterable[int]): ...
 def takes_a(a: int): ...
 def yields():
     yield 1
@@ -106,6 +108,9 @@ def yields():
         (takes_self, {}, "method of an instance"),
         (takes_missing, {}, "type of 'a' cannot be found"),
         (yields, {}, "generator"),
+        (takes_iterable, {}, "Use a list"),
+        (takes_a, {"permission": lambda **values: True}, "would always be empty"),
+        (takes_a, {"input_schema": {"type": "object", "$ref": "#/$defs/gone"}}, "not inside it"),
         (takes_caller, {"public": True}, r"Caller \| None"),
         (takes_a, {"description": " "}, "description is needed"),
         (takes_a, {"readonly": True}, "Did you mean 'read_only'"),

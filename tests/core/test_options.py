@@ -4,6 +4,7 @@ from typing import Annotated
 from uuid import UUID
 
 import pytest
+from pydantic import SecretStr
 
 from pywebmcp import Bound, Caller, FromPage, SetupError, ToolError, Toolset
 from tests.support import code, failure, text, value
@@ -322,3 +323,61 @@ def test_budgets_warn_in_debug_only(open_page, tools, caplog, debug, warnings):
     tools.tool(lambda: "x" * 2000, name="say", description="x" * 501)
     assert len(text(open_page(tools, budgets=None, debug=debug).call("say"))) == 2000
     assert caplog.text.count("over the budget") == warnings
+
+
+def test_leaving_an_argument_out_is_no_way_round_its_choices(open_page, tools):
+    folders = ["mine"]
+    tools.tool(lambda folder="admin": folder, name="open", choices={"folder": lambda caller: folders})
+    page = open_page(tools)
+    assert (page.tools()[0]["inputSchema"]["required"], properties(page)) == (
+        ["folder"],
+        {"folder": {"enum": ["mine"]}},
+    )
+    assert code(page.call("open")) == "invalid_arguments"
+    folders.append("admin")
+    assert text(page.call("open")) == "admin"
+
+
+def test_choices_that_are_pairs_or_digits(open_page, tools):
+    @tools.tool(choices={"size": [(1, 2)], "n": {"1": "One"}})
+    def pick(size: tuple[int, int], n: int):
+        return [size, n]
+
+    page = open_page(tools)
+    assert properties(page)["size"]["enum"] == [[1, 2]]
+    assert value(page.call("pick", {"size": [1, 2], "n": "1"})) == [[1, 2], 1]
+    assert code(page.call("pick", {"size": [2, 1], "n": 1})) == "invalid_arguments"
+
+
+@pytest.mark.parametrize("permission", [lambda n: n is None or n < 5, lambda n=None: n is None or n < 5])
+def test_a_permission_sees_an_argument_that_arrives_through_kwargs(open_page, tools, permission):
+    schema = {"type": "object", "properties": {"n": {"type": "integer"}}}
+    tools.tool(lambda **values: values, name="pay", input_schema=schema, permission=permission)
+    page = open_page(tools)
+    assert [value(page.call("pay", args)) for args in ({}, {"n": 1})] == [{}, {"n": 1}]
+    assert code(page.call("pay", {"n": 100})) == "denied"
+
+
+def test_a_bound_value_that_json_would_change_raises(open_page):
+    untyped = Toolset("untyped", description="A tool.", permission=lambda doc: doc != UUID(int=1))
+    untyped.tool(lambda: None, name="read")
+    with pytest.raises(SetupError, match=r"doc: Bound\[UUID\]"):
+        open_page(untyped, {"doc": UUID(int=1)})
+
+    typed = Toolset("typed", description="A tool.")
+
+    @typed.tool
+    def read(key: Bound[SecretStr]): ...
+
+    with pytest.raises(SetupError, match="does not survive"):
+        open_page(typed, {"key": SecretStr("a")})
+
+
+def test_a_plain_schemas_numbers_formats_and_long_lists(open_page, tools):
+    rules = {"price": {"multipleOf": 0.01}, "at": {"format": "date-time"}, "rows": {"uniqueItems": True}}
+    tools.tool(lambda **values: None, name="save", input_schema={"type": "object", "properties": rules})
+    page = open_page(tools)
+    rows = [{"n": n} for n in range(20_000)]
+    assert text(page.call("save", {"price": 19.99, "at": "2027-01-02T03:04:05Z", "rows": rows})) == ""
+    for bad in ({"price": 19.991}, {"at": "junk"}, {"rows": [*rows, {"n": 0}]}):
+        assert code(page.call("save", bad)) == "invalid_arguments"

@@ -33,7 +33,7 @@ def test_a_tool_error_reaches_the_agent_raised_or_returned(open_page, tools):
     )
 
 
-@pytest.mark.parametrize("error", [KeyError("password=hunter2"), StopIteration("hunter2")])
+@pytest.mark.parametrize("error", [KeyError("password=hunter2"), StopIteration("hunter2"), SystemExit("hunter2")])
 @pytest.mark.parametrize("read_only", [True, False])
 def test_any_other_exception_is_logged_under_an_id(open_page, tools, caplog, error, read_only):
     tools.tool(raising(error), name="crash", read_only=read_only)

@@ -1,6 +1,7 @@
 """Values survive exactly in both directions, or the call is refused."""
 
 import enum
+import itertools
 import json
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
@@ -13,7 +14,7 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, create_model, model_validator
 
 from pywebmcp import Caller, Limits, Toolset
 from pywebmcp._core.encoding import nests_deeper
@@ -95,6 +96,8 @@ AN_ID = UUID(int=7)
         (timedelta, "PT1H", timedelta(hours=1)),
         (UUID, str(AN_ID), AN_ID),
         (Colour, "red", Colour.RED),
+        (datetime | Literal["now"], "now", "now"),
+        (tuple[datetime, int], ["2027-01-02T00:00", "1"], (datetime(2027, 1, 2), 1)),
         (Literal[BIG, 1], str(BIG), BIG),
         (Address, '{"city": "Oslo"}', Address(city="Oslo")),
         (Person, {"home": '{"city": "Oslo"}'}, Person(home=Address(city="Oslo"))),
@@ -140,6 +143,12 @@ def test_arguments_arrive_as_meant(echo, annotation, sent, received):
         (Address, {"city": "Oslo", "titel": "Home"}, "x.titel: is not a known argument. Use: city, title"),
         (Address, "Oslo", "x: must be an object"),
         (Cat | Dog, {"kind": "cat", "lives": 1, "tricks": 1}, "is not a known argument"),
+        (Cat | Dog, {"kind": "cat", "tricks": 1}, "x.tricks: is not a known argument"),
+        (datetime | Literal["now"], "20270102", "x: must be text in ISO 8601 form"),
+        (tuple[datetime, int], [20270102, 1], "x.0: must be text in ISO 8601 form"),
+        (tuple[int, bool], [True, 1], "x.0: must be a whole number"),
+        (dict[datetime, int], {"20270102": 1}, "x.20270102: must be in ISO 8601 form"),
+        (dict[int, str], {"1": "a", "01": "b"}, "x.01: must be a whole number"),
         (list[Any], "[" * 70 + "]" * 70, "x: is nested too deeply"),
     ],
 )
@@ -207,6 +216,36 @@ def test_a_recursive_model_has_a_finite_schema(echo):
     assert "x.children.0.children.0.nme" in failure(send({"name": "a", "children": [{"children": [{"nme": "c"}]}]}))[1]
 
 
+class And(BaseModel):
+    op: Literal["and"]
+    of: list["And | Or | int"]
+
+
+class Or(BaseModel):
+    op: Literal["or"]
+    of: list["And | Or | int"]
+
+
+def test_a_recursive_union_cannot_take_exponential_time(echo):
+    send = echo(And | Or)
+    trees = list(itertools.accumulate(range(25), lambda inner, _: {"op": "or", "of": [inner]}, initial=1))
+    assert isinstance(send(trees[8]), Or)
+    assert code(send(trees[25])) == "too_large"
+
+
+def test_models_that_all_refer_to_each_other_keep_their_references(echo):
+    names = [f"Model{n}" for n in range(9)]
+    models = {name: create_model(name, **{each.lower(): (f"{each} | None", None) for each in names}) for name in names}
+    for model in models.values():
+        model.model_rebuild(_types_namespace=models)
+    assert len(json.dumps(echo(models["Model0"]).schema)) < 10_000
+
+
+def test_a_decimals_bounds_are_published(echo):
+    schema = echo(Annotated[Decimal, Field(gt=0, decimal_places=2)]).schema["properties"]["x"]
+    assert (schema["exclusiveMinimum"], schema["multipleOf"]) == (0, 0.01)
+
+
 def test_listed_integers_that_a_browser_would_round_are_text(echo):
     assert echo(Literal[BIG, 1]).schema["properties"]["x"] == {"type": "string", "enum": [str(BIG), "1"]}
 
@@ -256,6 +295,7 @@ def test_none_is_empty_and_a_shaped_result_passes_through(returning):
 def test_raw_hands_over_the_value_with_long_integers_as_digits(returning):
     assert returning({"id": BIG, "n": [1, None]}, raw=True) == {"id": str(BIG), "n": [1, None]}
     assert returning("hi", raw=True) == "hi"
+    assert returning({"once": map(str, [1])}, raw=True) == {"once": ["1"]}
     assert returning(None, raw=True) is None
 
 

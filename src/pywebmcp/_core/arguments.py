@@ -7,6 +7,7 @@ import pydantic
 from pydantic_core import PydanticSerializationError, to_json
 from typing_extensions import TypedDict
 
+from pywebmcp._core.ambiguity import branching_of, check_work
 from pywebmcp._core.encoding import for_browser
 from pywebmcp._core.errors import Refusal, SetupError
 from pywebmcp._core.exactness import Inexact, Shape
@@ -15,7 +16,7 @@ from pywebmcp._core.markers import Source
 from pywebmcp._core.parameters import EMPTY, Parameter, Signature
 from pywebmcp._core.plain_schema import PlainSchema
 from pywebmcp._core.problems import from_validation, invalid_arguments, some_of
-from pywebmcp._core.schema import Schema, schema_of
+from pywebmcp._core.schema import Schema, for_providers, schema_of
 
 
 def adapter_for(parameters: list[Parameter], extra: Any = EMPTY) -> pydantic.TypeAdapter[dict[str, Any]]:
@@ -51,7 +52,10 @@ class Arguments:
         spelt = {name for each in signature.parameters.values() for name in (each.name, each.alias)}
         self.reserved = frozenset(spelt | signature.fixed) - agents
         self._shape = Shape.of(whole)
-        self.schema = _as_published(whole, [each for each in self._parameters if each.alias in agents], docs)
+        self._branching = branching_of(whole)
+        self.schema = _as_published(
+            for_providers(whole), [each for each in self._parameters if each.alias in agents], docs
+        )
         self._properties: Mapping[str, Any] = whole.get("properties", {})
 
     def read(
@@ -82,7 +86,10 @@ class Arguments:
                 listed = {name: each for name, each in values.items() if name in sent or name in plain.properties}
                 values.update(plain.shape.exact(listed, depth))
                 plain.enforce({**{name: bound[name] for name in plain.properties if name in bound}, **listed})
-            valid: dict[str, Any] = self._validate(to_json(self._shape.exact(values, depth, plain is None)))
+            values = self._shape.exact(values, depth, plain is None)
+            if self._branching > 1:
+                check_work(values, self._branching)
+            valid: dict[str, Any] = self._validate(to_json(values))
             return valid | files if files else valid
         except Inexact as problem:
             raise invalid_arguments([(problem.path, problem.message)]) from None

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from pywebmcp._core.errors import SetupError
 from pywebmcp._core.flow import Function, Step
 from pywebmcp._core.markers import Source
-from pywebmcp._core.parameters import read_signature
+from pywebmcp._core.parameters import EMPTY, read_signature
 
 ALWAYS_KNOWN = frozenset({"caller", "ctx"})
 
@@ -18,6 +19,8 @@ class Asking:
     ) -> None:
         self.option = option
         self.signature = read_signature(call, local_names, typed=False)
+        if self.signature.extra is not EMPTY:
+            raise SetupError(f"{option} takes **kwargs, which would always be empty. Name each value that it needs.")
         self.function = Function(call, quick=quick, dependencies=self.signature.dependencies)
         asked = [parameter for parameter in self.signature.parameters.values() if parameter.source is not Source.HOST]
         self.names = frozenset(parameter.name for parameter in asked) - ALWAYS_KNOWN

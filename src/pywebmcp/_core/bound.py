@@ -1,6 +1,7 @@
 """A mount's values, which travel as JSON and reach functions as the types that they declare."""
 
 import dataclasses
+from collections.abc import Mapping
 from typing import Any
 
 import pydantic
@@ -24,7 +25,7 @@ def bindable(toolset: Toolset) -> dict[str, Parameter]:
         for name in tool.signature.names(Source.MOUNT, Source.AGENT):
             declared.setdefault(name, tool.signature.parameters[name])
         for function in tool.option_functions:
-            for name in function.needs.difference(tool.signature.names(Source.PAGE)):
+            for name in function.needs.difference(tool.signature.names(Source.PAGE), tool.extra_arguments):
                 if name not in asked or asked[name].annotation is Any:
                     asked[name] = function.signature.parameters[name]
     return {name: each for name, each in {**asked, **declared}.items() if name not in ALWAYS_KNOWN}
@@ -57,6 +58,17 @@ class BoundValues:
             return self._adapter.validate_json(text, by_name=True)
         except pydantic.ValidationError as error:
             raise SetupError(f"a bound value is not valid. {from_validation(error)}") from None
+
+    def check_unchanged(self, given: Mapping[str, Any], values: dict[str, Any]) -> None:
+        """Raise if a value would not come back from the page as the app gave it."""
+        for name, value in given.items():
+            if value == values[name] or isinstance(value, str | int | float):
+                continue
+            if self._parameters[name].annotation is Any:
+                kind = type(value).__name__
+                raise SetupError(f"{name!r} would arrive as plain JSON. Annotate it, as in `{name}: Bound[{kind}]`.")
+            if type(value) is type(values[name]) and not isinstance(value, list | dict):
+                raise SetupError(f"{name!r} does not survive being written into the page as JSON. Bind an id instead.")
 
     def as_data(self, text: str) -> dict[str, Any]:
         return {self._parameters[name].alias: value for name, value in from_json(text).items()}

@@ -24,14 +24,21 @@ class Choices:
 
     @cached_property
     def _spellings(self) -> frozenset[bytes]:
-        return frozenset(map(encode, self.values))
+        return frozenset(encode(value).strip(b'"') for value in self.values)
 
     def allows(self, value: Any) -> bool:
         """Whether this value, or each item of this list, is one of the choices."""
         if isinstance(value, list | tuple | set | frozenset):
-            return all(encode(item) in self._spellings or item in self.values for item in value)
-        # By spelling too, so that a choice given as a UUID matches a parameter typed as text.
-        return value in self.values or encode(value) in self._spellings
+            return self._holds(value) or all(map(self._holds, value))
+        return value in self.values or self._holds(value)
+
+    def allows_default(self, default: Any) -> bool:
+        """A default that stands for nothing need not be among the choices."""
+        return default is None or default == "" or self.allows(default)
+
+    def _holds(self, value: Any) -> bool:
+        # By spelling, so that a choice given as a UUID or as digits matches a parameter typed as text or a number.
+        return encode(value).strip(b'"') in self._spellings
 
     def complaint(self) -> str:
         if not self.values:
@@ -42,7 +49,7 @@ class Choices:
         """A parameter's schema with these values listed, as Chromium lists a `<select>`."""
         if len(self.values) > most:
             return schema
-        if schema.get("type") == "array":
+        if schema.get("type") == "array" and not isinstance(self.values[0], list | tuple):
             return {**schema, "items": self.narrow(schema.get("items", {}), most)}
         values = from_json(encode(self.values))
         narrowed = {**schema, "enum": values}

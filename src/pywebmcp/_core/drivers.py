@@ -135,8 +135,8 @@ def _run_until_async(flow: Flow[Any], step: Step) -> tuple[Function | None, Any]
             function, args, kwargs = step
             try:
                 value = function.call(*args, **kwargs)
-            except Exception as error:
-                step = flow.throw(error)
+            except (Exception, SystemExit) as error:
+                step = flow.throw(_as_failure(error))
             else:
                 # A lambda or a plain wrapper may hand back a coroutine, and an unawaited one is truthy.
                 if hasattr(type(value), "__await__"):
@@ -162,7 +162,7 @@ def _keep(task: asyncio.Task[T]) -> asyncio.Task[T]:
 def _as_failure(error: BaseException) -> Exception:
     if isinstance(error, Exception):
         return error
-    failure = RuntimeError("Something that this code awaited was cancelled.")
+    failure = RuntimeError(f"Application code raised {type(error).__name__}.")
     failure.__cause__ = error
     return failure
 

@@ -16,7 +16,7 @@ from pydantic_core import from_json
 
 from pywebmcp._core.encoding import MAX_SAFE_INTEGER, nests_deeper
 from pywebmcp._core.problems import EXPECTED, some_of
-from pywebmcp._core.schema import DECIMAL_PATTERN, Schema
+from pywebmcp._core.schema import DECIMAL_PATTERN, WHOLE_KEY_PATTERN, Schema
 
 _WHOLE = re.compile(r"([+-]?[0-9]{1,1000})(\.0*)?")
 _NUMBER = re.compile(DECIMAL_PATTERN, re.ASCII)
@@ -44,7 +44,9 @@ class Shape:
         self._types = frozenset().union(*declared) if all(declared) else frozenset()  # Empty where anything goes.
         texts = [branch for branch in self._branches if "string" in _types(branch)]
         self._decimal = any(branch.get("pattern") == DECIMAL_PATTERN for branch in texts)
-        self._temporal = bool(texts) and all(branch.get("format") in _TIME_FORMATS for branch in texts)
+        self._words = [word for branch in texts for word in branch.get("enum", ())]
+        free = [branch for branch in texts if "enum" not in branch]
+        self._temporal = bool(free) and all(branch.get("format") in _TIME_FORMATS for branch in free)
         self._takes_integers = self._admits("integer") or self._admits("number") or self._decimal
         self._is_union = len(self._branches) > 1
         # Most values need no closer look, and a large input has many of them.
@@ -70,6 +72,8 @@ class Shape:
         try:
             if kind is dict:
                 properties = self._properties
+                if self._is_union and (chosen := self._choose_branches(value)) is not self:
+                    return chosen.exact(value, room, rounded)
                 if self._is_union or not value.keys() <= properties.keys():
                     self._check_keys(value)
                 for key, item in value.items():
@@ -80,8 +84,11 @@ class Shape:
                         value[key] = shape.exact(item, room - 1, rounded)
                 return value
             if kind is list:
-                shape = self._items
+                shape = rest = self._items
+                positions = self._positions
                 for key, item in enumerate(value):
+                    if positions:
+                        shape = positions[key] if key < len(positions) else rest
                     if type(item) not in shape._as_is and not (
                         type(item) in shape._if_small and -_SMALL < item < _SMALL
                     ):
@@ -99,7 +106,27 @@ class Shape:
         self._number(value, rounded)
         return value
 
+    def _choose_branches(self, value: dict[str, Any]) -> "Shape":
+        """The branches whose constants this object has, so that another branch's fields and types do not excuse it."""
+        fitting = [
+            branch
+            for branch in self._objects
+            if all(
+                value[name] in schema["enum"]
+                for name, schema in branch.get("properties", {}).items()
+                if name in value and isinstance(schema, dict) and "enum" in schema
+            )
+        ]
+        return self._child(fitting) if 0 < len(fitting) < len(self._objects) else self
+
     def _check_keys(self, value: dict[str, Any]) -> None:
+        names = self._objects[0].get("propertyNames") if len(self._objects) == 1 else None
+        names = names if isinstance(names, dict) else {}
+        for key in value if names else ():
+            if names.get("pattern") == WHOLE_KEY_PATTERN and not re.fullmatch(WHOLE_KEY_PATTERN, key):
+                raise Inexact("must be a whole number, plainly written", key)
+            if names.get("format") in _TIME_FORMATS and (_NUMBER.fullmatch(key) or _PAST_MICROSECONDS.search(key)):
+                raise Inexact("must be in ISO 8601 form, to at most a microsecond", key)
         if self._key_sets and not any(value.keys() <= keys for keys in self._key_sets):
             keys = max(self._key_sets, key=lambda keys: len(keys & value.keys()))
             unknown = next(key for key in value if key not in keys)
@@ -123,6 +150,8 @@ class Shape:
             return int(whole[1])
         if "number" in self._types and _NUMBER.fullmatch(text):
             return self.exact(float(text), room)
+        if text in self._words:
+            return text
         if self._temporal:
             if _NUMBER.fullmatch(text):
                 raise self._wrong_type()
@@ -176,8 +205,19 @@ class Shape:
 
     @cached_property
     def _items(self) -> "Shape":
-        lists = [branch for branch in self._branches if "array" in (_types(branch) or {"array"})]
-        return self._child([item for each in lists for item in (*each.get("prefixItems", ()), each.get("items", True))])
+        return self._child([each.get("items", True) for each in self._lists])
+
+    @cached_property
+    def _positions(self) -> list["Shape"]:
+        rows = [(each.get("prefixItems", []), each.get("items", True)) for each in self._lists]
+        return [
+            self._child([first[index] if index < len(first) else rest for first, rest in rows])
+            for index in range(max((len(first) for first, _ in rows), default=0))
+        ]
+
+    @cached_property
+    def _lists(self) -> list[Schema]:
+        return [branch for branch in self._branches if "array" in (_types(branch) or {"array"})]
 
     def _child(self, schemas: list[Any]) -> "Shape":
         # Remembered by identity, so that a recursive schema gives a cycle of shapes and not an endless tree.

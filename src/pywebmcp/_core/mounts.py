@@ -101,10 +101,10 @@ class Catalog:
             raise SetupError(f"Toolset {name!r} was not given to this app, which serves: {served}.")
         try:
             # Sorted, so that the page sees equal values as equal text.
-            text = to_json(dict(sorted(bound.items())), inf_nan_mode="strings")
+            text = to_json(dict(sorted(bound.items())), inf_nan_mode="strings", by_alias=False)
         except PydanticSerializationError as error:
             raise SetupError(f"Toolset {name!r}: bound values travel as JSON, so bind an id. {error}") from None
-        return self.checked(self.restore(name, for_attribute(text), frozenset(bound)))
+        return self.checked(self.restore(name, for_attribute(text), frozenset(bound)), bound)
 
     def parse(self, name: str, bound: str) -> Mount:
         """A mount from JSON text that a page wrote."""
@@ -121,10 +121,12 @@ class Catalog:
         return Mount(self._layout(toolset, names, len(toolset.tools)), bound)
 
     @staticmethod
-    def checked(mount: Mount) -> Mount:
+    def checked(mount: Mount, given: Mapping[str, Any] | None = None) -> Mount:
         try:
             for reader in mount.layout.readers:
-                reader.read(mount.bound)
+                values = reader.read(mount.bound)
+                if given:
+                    reader.check_unchanged(given, values)
         except SetupError as error:
             raise SetupError(f"Toolset {mount.layout.toolset.name!r}: {error}") from None
         return mount

@@ -30,6 +30,8 @@ class Offer:
         self._warned = False
 
         unbound = set(tool.signature.names(Source.AGENT, Source.PAGE)).difference(self.bound_parameters)
+        unbound |= tool.extra_arguments - bound
+        self.defaults = dict.fromkeys(tool.extra_arguments - bound) | self.arguments.defaults
         self.late_permissions = [each for each in tool.permissions if not unbound.isdisjoint(each.names)]
         self.early_permissions = [each for each in tool.permissions if unbound.isdisjoint(each.names)]
         self.bound_defaults = {
@@ -111,18 +113,24 @@ class Offer:
         schema = self.arguments.schema if plain is None else plain.without(self.arguments.reserved)
         if not choices:
             return schema
-        properties = dict(schema.get("properties", {}))
+        properties, required = dict(schema.get("properties", {})), list(schema.get("required", ()))
         for name, current in choices.items():
             alias = self.tool.signature.parameters[name].alias
             if alias not in properties:
                 continue
+            if alias not in required and not current.allows_default(self.defaults.get(name)):
+                # Leaving it out would be a way round the choices.
+                required.append(alias)
+                properties[alias] = {
+                    keyword: each for keyword, each in properties[alias].items() if keyword != "default"
+                }
             if current.values:
                 properties[alias] = current.narrow(properties[alias], self._most_choices)
-            elif alias in schema.get("required", ()):
+            elif alias in required:
                 return None
             else:
                 del properties[alias]
-        return {**schema, "properties": properties}
+        return {**schema, "properties": properties, **({"required": required} if required else {})}
 
     def is_live(self, shared_permission: Asking | None) -> bool:
         """Whether listing it needs anything beyond the toolset's own permission, which is asked once for all."""

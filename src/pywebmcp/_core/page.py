@@ -24,11 +24,11 @@ class Page:
 
     def emit(self, event: str, detail: Any = None) -> None:
         """Dispatch a bubbling DOM event from the mount, or from `body` if the mount has gone."""
-        self.effects.append({"type": "emit", "event": event, "detail": for_browser(detail)})
+        self._add(type="emit", event=event, detail=detail)
 
     def swap(self, selector: str, html: object) -> None:
         """Replace the first element that matches. Anything without `__html__` is escaped and shown as text."""
-        self.effects.append({"type": "swap", "selector": selector, "html": str(escape(html))})
+        self._add(type="swap", selector=selector, html=str(escape(html)))
 
     def navigate(self, url: object, *, external: bool = False) -> None:
         """Go to `url` once the agent has the result. Another origin needs `external=True`."""
@@ -39,8 +39,12 @@ class Page:
         absolute = parts.scheme or address.startswith("//")
         if absolute and not external and f"{parts.scheme}://{parts.netloc}".lower() != self._header("origin"):
             raise ValueError(f"{address!r} is on another origin. Pass external=True to go there.")
-        self.effects.append({"type": "navigate", "url": address})
+        self._add(type="navigate", url=address)
 
     def reload(self) -> None:
         """Reload the page once the agent has the result."""
-        self.effects.append({"type": "reload"})
+        self._add(type="reload")
+
+    def _add(self, **effect: Any) -> None:
+        # Encoded now, so that what cannot be sent raises in the tool that asked for it.
+        self.effects.append(for_browser(effect))

@@ -92,6 +92,10 @@ def read_signature(function: Callable[..., Any], local_names: Mapping[str, Any],
                 ) from error
             annotation = Any
         if declared.kind is declared.VAR_KEYWORD:
+            if typing.get_origin(annotation) is typing.Unpack:
+                raise SetupError(
+                    f"**{name}: Unpack[...] is not read. Name the parameters, or take the TypedDict as one."
+                )
             extra = annotation
         else:
             parameters[name] = _parameter(declared, annotation)
@@ -128,9 +132,10 @@ def _parameter(declared: inspect.Parameter, annotation: Any) -> Parameter:
     else:
         source = Source.AGENT
     field = FieldInfo.from_annotation(annotation)
+    aliases = getattr(field.validation_alias, "choices", [field.validation_alias])
     return Parameter(
         name=declared.name,
-        alias=field.validation_alias if isinstance(field.validation_alias, str) else declared.name,
+        alias=next((each for each in aliases if isinstance(each, str)), declared.name),
         source=source,
         annotation=annotation,
         default=default,

@@ -75,7 +75,7 @@ def run_call(admit: Flow[Mount], call: Call, ctx: Context, settings: Settings) -
             values[name] = bound[name]
         call.args = values
         if guards is not None and offer.late_permissions:
-            guards.known.update({**offer.arguments.defaults, **values}, caller=ctx.caller, ctx=ctx)
+            guards.known.update({**offer.defaults, **values}, caller=ctx.caller, ctx=ctx)
             yield from guards.require(offer.late_permissions)
 
         if ctx.cancelled:
@@ -117,11 +117,11 @@ def run_call(admit: Flow[Mount], call: Call, ctx: Context, settings: Settings) -
 def _check_choices(offer: Offer, choices: dict[str, Choices], values: dict[str, Any]) -> None:
     for name, current in choices.items():
         parameter = offer.tool.signature.parameters[name]
-        if (
-            name in values
-            and not (values[name] is None and not parameter.required)
-            and not current.allows(values[name])
-        ):
+        if name in offer.bound_parameters:
+            continue
+        value = values.get(name, offer.defaults.get(name))
+        is_default = name not in values or (value is None and not parameter.required)
+        if not (current.allows_default(value) if is_default else current.allows(value)):
             raise invalid_arguments([((parameter.alias,), current.complaint())])
 
 

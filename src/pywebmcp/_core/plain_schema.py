@@ -2,16 +2,20 @@
 
 import functools
 import itertools
-from collections.abc import Collection, Mapping
+import json
+from collections.abc import Callable, Collection, Iterator, Mapping
+from datetime import datetime, time, timedelta
+from fractions import Fraction
 from typing import Any
 
+import pydantic
 from pydantic_core import from_json
 
 from pywebmcp._core.encoding import encode
 from pywebmcp._core.errors import SetupError
 from pywebmcp._core.exactness import Shape
 from pywebmcp._core.problems import MOST_PROBLEMS, invalid_arguments
-from pywebmcp._core.schema import Schema
+from pywebmcp._core.schema import Schema, map_subschemas
 
 _ADMIT_MORE = {"additionalProperties", "patternProperties", "unevaluatedProperties", "allOf", "anyOf", "oneOf", "$ref"}
 
@@ -20,7 +24,7 @@ class PlainSchema:
     def __init__(self, schema: Schema) -> None:
         # Imported here because most apps never give a schema, and it takes longer to load than pydantic.
         import jsonschema
-        import referencing
+        import referencing.jsonschema
 
         checker = jsonschema.validators.validator_for(schema, jsonschema.Draft202012Validator)
         try:
@@ -34,7 +38,16 @@ class PlainSchema:
         closed = "properties" in schema and _ADMIT_MORE.isdisjoint(schema)
         self.shape = Shape.of({**schema, "additionalProperties": False} if closed else schema)
         # An empty registry, so that a `$ref` never causes a download.
-        self._validator = checker(schema, registry=referencing.Registry(), format_checker=checker.FORMAT_CHECKER)
+        registry: Any = referencing.Registry()
+        _check_references(
+            schema, registry.resolver_with_root(referencing.jsonschema.DRAFT202012.create_resource(schema))
+        )
+        formats = jsonschema.FormatChecker(checker.FORMAT_CHECKER.checkers)
+        for name, kind in _FORMATS.items():
+            formats.checks(name, ValueError)(functools.partial(_has_format, kind))
+        keywords = {name: _as_keyword(check, jsonschema.ValidationError) for name, check in _KEYWORDS.items()}
+        extended = jsonschema.validators.extend(checker, keywords)  # type: ignore[no-untyped-call]
+        self._validator = extended(schema, registry=registry, format_checker=formats)
 
     @staticmethod
     def of(schema: Any) -> "PlainSchema":
@@ -60,3 +73,50 @@ class PlainSchema:
 @functools.lru_cache(maxsize=256)
 def _from_text(text: bytes) -> PlainSchema:
     return PlainSchema(from_json(text))
+
+
+def _check_references(schema: Schema, resolver: Any) -> Schema:
+    if isinstance(reference := schema.get("$ref"), str):
+        try:
+            resolver.lookup(reference)
+        except Exception:
+            raise SetupError(f"input_schema refers to {reference!r}, which is not inside it.") from None
+    return map_subschemas(schema, lambda child: _check_references(child, resolver))
+
+
+# The library checks these formats only if further packages are installed.
+_FORMATS: dict[str, Any] = {"date-time": datetime, "time": time, "duration": timedelta, "uri": pydantic.AnyUrl}
+_adapter = functools.cache(pydantic.TypeAdapter)
+
+
+def _has_format(kind: Any, value: Any) -> bool:
+    if isinstance(value, str):
+        _adapter(kind).validate_python(value)
+    return True
+
+
+def _unique_items(wanted: bool, value: Any) -> str | None:
+    """The library compares every pair of objects, which takes minutes for a list well under the size limit."""
+    if wanted and isinstance(value, list) and len({json.dumps(each, sort_keys=True) for each in value}) < len(value):
+        return "must not repeat an item"
+    return None
+
+
+def _multiple_of(step: float, value: Any) -> str | None:
+    """The library divides doubles, by which 19.99 is no multiple of 0.01."""
+    return (
+        f"must be a multiple of {step}"
+        if type(value) in (int, float) and Fraction(str(value)) % Fraction(str(step))
+        else None
+    )
+
+
+_KEYWORDS: dict[str, Callable[[Any, Any], str | None]] = {"uniqueItems": _unique_items, "multipleOf": _multiple_of}
+
+
+def _as_keyword(check: Callable[[Any, Any], str | None], error: type[Exception]) -> Callable[..., Iterator[Exception]]:
+    def keyword(validator: Any, wanted: Any, value: Any, schema: Schema) -> Iterator[Exception]:
+        if problem := check(wanted, value):
+            yield error(problem)
+
+    return keyword

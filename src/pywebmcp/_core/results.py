@@ -55,10 +55,10 @@ def success(value: Any, limits: Limits, *, raw: bool) -> Result:
     if nests_deeper(text, limits.depth):
         raise Refusal("too_large", f"The result nests more than {limits.depth} levels deep.")
     if raw and not note:
-        return Result(to_json(for_browser(value)), len(text.decode()))
+        return Result(to_json(for_browser(JsonText(text))), len(text.decode()))
     if type(value) is dict and _is_shaped(value):
         length = sum(len(str(block.get("text", ""))) for block in value["content"])
-        return Result(to_json(for_browser(value)), length)
+        return Result(to_json(for_browser(JsonText(text))), length)
     decoded = text.decode()
     return Result(b'{"content":[{"type":"text","text":%b}%b]}' % (to_json(decoded), note), len(decoded))
 

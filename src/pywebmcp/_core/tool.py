@@ -103,6 +103,7 @@ class Tool:
             *option_functions({**merged, "choices": self.choices, "permission": None}),
             *self.permissions,
         ]
+        self.extra_arguments = self._extra_arguments()
         self.function = Function(
             function, "interrupt" if self.read_only else "finish", dependencies=self.signature.dependencies
         )
@@ -143,8 +144,20 @@ class Tool:
     def mount_only_names(self) -> set[str]:
         """The names that only a mount can supply."""
         asked = {name for function in self.option_functions for name in function.needs}
-        return asked.difference(self.signature.names(Source.AGENT, Source.PAGE)).union(
+        return asked.difference(self.signature.names(Source.AGENT, Source.PAGE), self.extra_arguments).union(
             self.signature.names(Source.MOUNT)
+        )
+
+    def _extra_arguments(self) -> frozenset[str]:
+        """The names that a permission asks for and that would reach the function through `**kwargs`."""
+        if self.signature.extra is EMPTY:
+            return frozenset()
+        listed = self.input_schema.properties if isinstance(self.input_schema, PlainSchema) else {}
+        return frozenset(
+            name
+            for permission in self.permissions
+            for name in permission.names.difference(self.signature.parameters)
+            if name in listed or permission.signature.parameters[name].default is None
         )
 
     def _check_description(self) -> None:
@@ -166,7 +179,7 @@ class Tool:
 
     def _check_option_names(self, own: Mapping[str, Any], toolset: Toolset) -> None:
         """A name that only the toolset's own options use may be any mount's to bind, so that is checked later."""
-        known = {"caller", "ctx", *self.signature.names(Source.AGENT, Source.MOUNT, Source.PAGE)}
+        known = {"caller", "ctx", *self.extra_arguments, *self.signature.names(Source.AGENT, Source.MOUNT, Source.PAGE)}
         for function in option_functions(own):
             unknown = function.needs.difference(known, function.signature.names(Source.MOUNT))
             if unknown:

@@ -8,6 +8,10 @@ export default (runtime) => {
   const lists = keepListsFresh(runtime);
   const { entries_: entries } = runtime;
 
+  const findForms = () => document.querySelector("[data-webmcp]") && runtime.load_("forms");
+  new MutationObserver(findForms).observe(document, { subtree: true, childList: true });
+  findForms();
+
   /** @param {string} name @param {unknown} args @param {AbortSignal} [signal] @returns {Promise<Reply>} */
   const send = async (name, args, signal) => {
     // A background tab reports no change of visibility, so look again before running anything.
@@ -18,18 +22,23 @@ export default (runtime) => {
     if (!entry || !mount || entry.problem_) {
       return failure("stale", `${name} is not offered here now. ${entry?.problem_ || "List the tools again"}.`);
     }
-    const { key = name, annotations, page } = entry.descriptor_;
+    const { key = name, annotations, page, progress } = entry.descriptor_;
     const writes = !annotations?.readOnlyHint;
     const asked = writes ? lists.ask_() : undefined;
+    const id = crypto.getRandomValues(new Uint32Array(4)).join("-");
     const message = {
       token: mount.token_,
       tool: key,
       args: args ?? {},
       page: page && (await runtime.load_("fields"))(page, entry.mounts_),
-      id: writes ? crypto.getRandomValues(new Uint32Array(4)).join("-") : undefined,
+      id: writes ? id : undefined,
+      watch: progress && id,
       mounts: asked?.named_,
     };
-    const reply = await post(runtime, "call", message, signal);
+    const replied = post(runtime, "call", message, signal);
+    const slow = progress && setTimeout(async () => (await runtime.load_("progress"))(message, entry, replied), 100);
+    const reply = await replied;
+    clearTimeout(slow);
 
     asked?.apply_(reply);
     const effects = reply.effects && runtime.load_("effects").then((apply) => apply(reply.effects, mount.element_));

@@ -1,21 +1,9 @@
 /** Loaded when a tool first uses `ctx.page`. */
 
-/** Time for a result to reach the agent before the document that holds it goes away. */
-const HANDOVER_MS = 50;
+import { HANDOVER_MS, parseFragment } from "./html.js";
 
 /** @param {Runtime} runtime */
 export default (runtime) => {
-  /** @type {any} */
-  let policy;
-  /** @param {string} html HTML from our own server, which has escaped whatever was not marked safe. */
-  const parse = (html) => {
-    policy ??= window.trustedTypes?.createPolicy("pywebmcp", { createHTML: (text) => text });
-    // A template's scripts never run, and it takes table rows as readily as anything else.
-    const template = document.createElement("template");
-    template.innerHTML = policy ? policy.createHTML(html) : html;
-    return template.content;
-  };
-
   /** @param {() => void} leave */
   const onceAnswered = (leave) => {
     const check = () => {
@@ -24,6 +12,7 @@ export default (runtime) => {
       setTimeout(leave, HANDOVER_MS);
     };
     document.addEventListener("webmcp:state", check);
+    check();
   };
 
   /** @type {Record<string, (effect: any, mount: Element) => void>} */
@@ -36,7 +25,7 @@ export default (runtime) => {
       // A tool may be mounted on pages that do not show what it changed.
       const target = document.querySelector(selector);
       if (!target) return;
-      const content = parse(html);
+      const content = parseFragment(html);
       const added = [...content.children];
       target.replaceWith(content);
       for (const element of added) window.htmx?.process(element);

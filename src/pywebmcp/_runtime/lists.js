@@ -64,7 +64,10 @@ export const keepListsFresh = (runtime) => {
       if ((mount.token_ = attribute(mount, "token"))) mount.element_.setAttribute("seen", "1");
       if (mount.revision_) {
         redrawn ||= mount.fetched_;
-        show(mount, "", isStray(mount) ? "Inside a table, a mount must be in a cell." : "");
+        show(mount, "");
+        // The server follows each mount with a comment, which stays behind when the parser moves it out of a row.
+        if (/** @type {any} */ (mount.element_.nextSibling)?.tagName)
+          runtime.load_("strays").then((report) => report(mount));
       }
       return restored || !mount.revision_;
     });
@@ -93,10 +96,6 @@ export const keepListsFresh = (runtime) => {
 
 /** @param {Mount} mount @param {string} name */
 const attribute = (mount, name) => mount.element_.getAttribute(name);
-
-/** The server follows each mount with a comment, which stays behind when the parser moves the mount out of a row. */
-const isStray = (/** @type {Mount} */ { element_: element }) =>
-  element.matches("table>*,tbody>*,tr>*") || /^(TABLE|WEBMCP-TOOLS)$/.test(`${element.nextSibling?.nodeName}`);
 
 /** @param {Mount} mount @param {string} tools Empty for those of its attribute. @param {string} [error] */
 const show = (mount, tools, error) => {

@@ -9,14 +9,14 @@ export const failure = (code, text) => ({
 /**
  * @param {Runtime} runtime
  * @param {string} operation
- * @param {{id?: string, [member: string]: unknown}} message Only a write has an id.
+ * @param {Message} message
  * @param {AbortSignal} [signal]
  * @returns {Promise<Reply>}
  */
 export const post = async (runtime, operation, message, signal) => {
   const { headers: extra, credentials } = runtime.options_;
   // JSON would turn these into null, which is another value.
-  const body = JSON.stringify(message, (key, value) => {
+  const body = JSON.stringify({ ...message, csrf: runtime.csrf_ ?? null }, (key, value) => {
     if (typeof value === "number" && !Number.isFinite(value)) throw `${key} must be a finite number`;
     return typeof value === "bigint" ? `${value}` : value;
   });
@@ -29,6 +29,12 @@ export const post = async (runtime, operation, message, signal) => {
     const response = await fetch(address, { method: "POST", headers, body, credentials, signal, redirect: "manual" });
     const reply = await response.json().catch(() => null);
     signal?.throwIfAborted();
+    // The server wants something more before it runs anything, and names the module that can give it.
+    if (reply?.webmcp && reply.next) {
+      const resend = (/** @type {Message} */ again) => post(runtime, operation, again, signal);
+      sent = false;
+      return await (await runtime.load_(reply.next))(reply, message, resend, signal);
+    }
     if (reply?.webmcp) return reply;
     // Something in front of the tools answered instead.
     const refused = (await runtime.load_("refusals"))(response, reply);

@@ -11,6 +11,8 @@ interface ToolDescriptor {
   key?: string;
   /** The selector of each parameter that is read from the page. */
   page?: Record<string, string>;
+  /** It takes a context, so it may report progress. */
+  progress?: true;
   /** Why the server withholds it. */
   error?: string;
 }
@@ -56,10 +58,20 @@ interface Runtime {
   entries_: Map<string, Entry>;
   options_: import("../pywebmcp").Options;
   address_: URL;
+  /** The framework's CSRF token, once the server has given one. */
+  csrf_?: string;
   reconcile_(): void;
   announce_(): void;
   isOffered_(mount: Mount): boolean;
   load_(name: string): Promise<any>;
+}
+
+interface Message {
+  /** Only a write has one. */
+  id?: string;
+  watch?: string;
+  tries?: number;
+  [member: string]: unknown;
 }
 
 interface Reply {
@@ -70,6 +82,9 @@ interface Reply {
   changed?: boolean;
   lists?: ({ tools: string; rev: string; token?: string; whileHidden?: boolean; error?: string } | null)[];
   at?: number;
+  next?: string;
+  csrf?: string;
+  progress?: Record<string, import("../pywebmcp").Progress> | null;
 }
 
 interface Document {

@@ -23,7 +23,6 @@ def form_attributes(name: str, title: str | None, autosubmit: bool, about: dict[
     """A form is a tool once it has `tooldescription`, which the runtime adds when it is ready to answer for it."""
     return attributes(
         {
-            "is": "webmcp-form",
             "toolname": name,
             "tooltitle": title,
             "toolautosubmit": bool(autosubmit),

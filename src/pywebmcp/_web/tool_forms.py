@@ -4,7 +4,7 @@ import hashlib
 import secrets
 from collections.abc import Mapping
 from typing import Any
-from urllib.parse import parse_qs, quote, urlencode, urljoin, urlsplit
+from urllib.parse import parse_qs, quote, urlencode, urljoin
 
 from markupsafe import Markup
 from pydantic_core import from_json
@@ -70,9 +70,12 @@ class FormExchange(Exchange):
 
     def submit(self) -> Flow[Reply]:
         result = yield from self._run(self._admit_form())
-        if self._header("accept") == "application/json":
-            return (yield from self._reply_to_call(result))
-        return self._page(result)
+        text = _text_of(result)
+        in_runtime = self._header("accept") == "application/json"
+        # The runtime reloads the page too, unless the tool has changed it itself.
+        if result.code is None and text[:1] not in '[{"' and not (in_runtime and self._ctx.page.effects):
+            self._site.framework.flash(self._ctx.request, text)
+        return (yield from self._reply_to_call(result)) if in_runtime else self._page(result, text)
 
     def _admit_form(self) -> Flow[Mount]:
         self._check_origin()
@@ -89,15 +92,9 @@ class FormExchange(Exchange):
         self.args = FormFields(pairs)
         return mount
 
-    def _page(self, result: Result) -> Reply:
-        shown = from_json(result.json)
-        blocks = shown.get("content", ()) if isinstance(shown, dict) else ()
-        text = "\n".join(str(block.get("text", "")) for block in blocks if isinstance(block, dict))
-        if result.code is None:
-            if text and text[0] not in '[{"':
-                self._site.framework.flash(self._ctx.request, text)
-            if address := self._next_address():
-                return Reply(303, (("location", quote(address, safe="%/:?#[]@!$&'()*+,;=")),), b"")
+    def _page(self, result: Result, text: str) -> Reply:
+        if result.code is None and (address := self._next_address()):
+            return Reply(303, (("location", quote(address, safe="%/:?#[]@!$&'()*+,;=")),), b"")
         page = _PAGE.format(
             title="Done" if result.code is None else "That did not work",
             lines=Markup().join(Markup("<p>{}</p>").format(line) for line in text.splitlines()),
@@ -108,6 +105,16 @@ class FormExchange(Exchange):
     def _next_address(self) -> str | None:
         referer = self._header("referer") or ""
         # A referrer policy may have cut it down to the origin, and it may be anything if no browser sent it.
-        back = referer if referer.startswith(f"{self._header('origin')}/") and urlsplit(referer).netloc else ""
+        back = referer if referer.startswith(f"{self._header('origin')}/") else ""
         asked = [effect["url"] for effect in self._ctx.page.effects if effect["type"] == "navigate"]
         return urljoin(back, asked[-1]) if asked else back or None
+
+
+def _text_of(result: Result) -> str:
+    shown = from_json(result.json)
+    blocks = shown.get("content") if isinstance(shown, dict) else None
+    return (
+        "\n".join(str(each.get("text", "")) for each in blocks if isinstance(each, dict))
+        if isinstance(blocks, list)
+        else ""
+    )

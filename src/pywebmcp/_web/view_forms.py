@@ -16,7 +16,7 @@ from markupsafe import Markup
 from pydantic_core import from_json, to_json
 
 from pywebmcp._core import results, run_once
-from pywebmcp._core.checks import check_value
+from pywebmcp._core.checks import check_known, check_value
 from pywebmcp._core.context import Context
 from pywebmcp._core.errors import Refusal, SetupError, ToolError
 from pywebmcp._core.flow import NO_KEYWORDS, Flow
@@ -46,6 +46,11 @@ class FormTool(NamedTuple):
     autosubmit: bool
     fields: dict[str, str]
 
+    @classmethod
+    def of(cls, given: Mapping[str, Any], autosubmit: bool, fields: dict[str, str]) -> "FormTool":
+        check_known(given, ("name", "description", "title"), "argument of webmcp_form")
+        return cls(given.get("name", ""), given.get("description"), given.get("title"), autosubmit, fields)
+
 
 class Message(NamedTuple):
     text: str
@@ -61,6 +66,10 @@ class Answer(NamedTuple):
     body: bytes
     messages: list[Message]
     sign_in: Iterable[str]
+
+
+def as_text(message: object) -> str:
+    return Markup(message).striptags() if hasattr(message, "__html__") else str(message)
 
 
 def field_description(label: object, help_text: object) -> str:
@@ -102,7 +111,10 @@ class Submission:
 
     @staticmethod
     def is_marked(header: Header) -> bool:
-        return header("webmcp-form") is not None and _CALL_ID.fullmatch(header("webmcp-call") or "") is not None
+        call_id = header("webmcp-call") or ""
+        # A redirect that htmx follows carries the same headers, and by then the verdict too.
+        is_judged = f"webmcp-{call_id}=" in (header("cookie") or "")
+        return header("webmcp-form") is not None and _CALL_ID.fullmatch(call_id) is not None and not is_judged
 
     def admit(self) -> Flow[bool]:
         """Whether the view may run. Either way, `verdict` comes next."""
@@ -170,6 +182,8 @@ class Submission:
             return Refusal(
                 "denied", "The site asked for a sign-in instead of taking the form. Ask the person to sign in."
             )
+        if answer.status in (307, 308):
+            return Refusal("unknown_outcome", f"The site sent the form on to {location}. Check whether it was saved.")
         complaints = [each.text for each in answer.messages if each.is_error]
         if answer.status < 500 and (errors := self.errors or _errors_in_markup(answer)):
             return failure_for_fields({**errors, "": [*errors.get("", ()), *complaints]} if complaints else errors)

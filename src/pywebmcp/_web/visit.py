@@ -88,6 +88,11 @@ class Visit:
         return ctx
 
 
+def inside_form(attributes: Markup) -> Markup:
+    """For a template that cannot reach the `<form>` tag. The runtime moves the attributes to the enclosing form."""
+    return Markup("<template{}></template>").format(attributes)
+
+
 def as_private(cache_control: str) -> str:
     """A Cache-Control value that keeps the app's directives but lets no shared cache store the response."""
     directives = (each.strip() for each in cache_control.split(","))

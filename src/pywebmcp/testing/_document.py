@@ -17,6 +17,9 @@ class Document:
     def mounts(self) -> list[Tag]:
         return [each for each in self._soup.select("webmcp-tools") if not each.find_parent("template")]
 
+    def form_markers(self) -> list[Tag]:
+        return list(self._soup.select("form[data-webmcp], form template[data-webmcp]"))
+
     def runtime_url(self) -> str:
         script = self._soup.select_one('script[data-src*="runtime.js"], script[src*="/runtime.js"]')
         return str(script.get("data-src") or script["src"]) if script else ""
@@ -43,7 +46,19 @@ class Document:
         found = {id(each): each for mount in mounts if mount.parent for each in mount.parent.select(selector)}
         if not found and selector in self._assumed:
             return [self._assumed[selector]]
-        return [self._typed[key][1] if key in self._typed else _initial_value(each) for key, each in found.items()]
+        return self.values_of(list(found.values()))
+
+    def values_of(self, controls: list[Tag]) -> list[Any]:
+        """Radio buttons of one name are one control, and so are several checkboxes."""
+        held = [self._typed[id(each)][1] if id(each) in self._typed else _initial_value(each) for each in controls]
+        if len(kinds := {(each.get("type"), each.get("name")) for each in controls}) == 1:
+            [(kind, name)] = kinds
+            checked = [each.get("value", "on") for each, is_on in zip(controls, held, strict=True) if is_on]
+            if kind == "radio":
+                return checked[-1:] or [""]
+            if kind == "checkbox" and name and len(controls) > 1:
+                return [checked]
+        return held
 
 
 def is_rendered(mount: Tag) -> bool:
@@ -60,7 +75,7 @@ def is_rendered(mount: Tag) -> bool:
 
 
 def _initial_value(control: Tag) -> Any:
-    if control.get("type") == "checkbox":
+    if control.get("type") in ("checkbox", "radio"):
         return control.has_attr("checked")
     if control.name == "select":
         chosen = [_option_value(each) for each in control.select("option[selected]")]

@@ -2,21 +2,21 @@
 
 import secrets
 from collections.abc import Mapping
-from typing import Any, Self, Unpack
+from typing import Any, Self, Unpack, cast
 
 from bs4 import Tag
 from pydantic_core import from_json, to_json
 
-from pywebmcp._core import results
 from pywebmcp._core.caller import Caller
 from pywebmcp._core.context import Cancellation
 from pywebmcp._core.drivers import run_async, run_sync
-from pywebmcp._core.errors import Code
 from pywebmcp._core.flow import Flow
 from pywebmcp._core.toolset import Toolset
 from pywebmcp._web.site import SiteSettings
 from pywebmcp.testing._document import Document, is_rendered
-from pywebmcp.testing._servers import ClientServer, DirectServer, Response
+from pywebmcp.testing._forms import FakeForm
+from pywebmcp.testing._replies import failure, reply_in
+from pywebmcp.testing._servers import ClientServer, DirectServer
 
 _SEEN_BY_AGENTS = ("name", "title", "description", "inputSchema", "annotations")
 
@@ -61,6 +61,7 @@ class FakePage:
         self._server = DirectServer(caller, request, settings) if client is None else ClientServer(client)
         self._document = Document()
         self._mounts: dict[int, FakeMount] = {}
+        self._csrf: str | None = None
         self.effects: list[dict[str, Any]] = []
 
     @property
@@ -145,18 +146,28 @@ class FakePage:
 
     def _tools(self) -> Flow[list[dict[str, Any]]]:
         offers = _by_name((yield from self._shown()))
-        return [
+        tools = [
             {member: value for member, value in offered[0][1].items() if member in _SEEN_BY_AGENTS}
-            for _, offered in sorted(offers.items())
+            for offered in offers.values()
             if not _problem(offered)
         ]
+        return sorted([*tools, *(form.descriptor() for form in self._forms().values())], key=lambda tool: tool["name"])
 
     def _call(self, name: str, args: Mapping[str, Any] | None, cancellation: Cancellation) -> Flow[Any]:
+        form = self._forms().get(name)
+        reply = yield from (self._send(name, args, cancellation) if form is None else self._submit(form, args or {}))
+        for effect in reply.get("effects", ()):
+            self.effects.append(effect)
+            if effect["type"] == "swap":
+                self._document.swap(effect["selector"], effect["html"])
+        return reply["result"]
+
+    def _send(self, name: str, args: Mapping[str, Any] | None, cancellation: Cancellation) -> Flow[dict[str, Any]]:
         shown = yield from self._shown()
         offered = _by_name(shown).get(name, [])
         if problem := _problem(offered):
-            return _failure("stale", f"{name} is not offered here now: {problem}")["result"]
-        reply = _failure("stale", f"{name} is not offered here now. List the tools again.")
+            return failure("stale", f"{name} is not offered here now: {problem}")
+        reply = failure("stale", f"{name} is not offered here now. List the tools again.")
         for mount, descriptor in offered[-1:] or [(mount, {}) for mount in shown if mount.token]:
             elements = [each.element for each, _ in offered] or [mount.element]
             message = {
@@ -169,14 +180,27 @@ class FakePage:
             reply = yield from self._post("call", message, cancellation)
             if reply.get("code") != "stale":
                 break
-        for effect in reply.get("effects", ()):
-            self.effects.append(effect)
-            if effect["type"] == "swap":
-                self._document.swap(effect["selector"], effect["html"])
-        return reply["result"]
+        return reply
 
     def _post(self, operation: str, message: dict[str, Any], cancellation: Cancellation) -> Flow[dict[str, Any]]:
-        return _reply_in((yield from self._server.post(operation, to_json(message), cancellation)))
+        for _ in range(2):
+            reply = reply_in(
+                (yield from self._server.post(operation, to_json({**message, "csrf": self._csrf}), cancellation))
+            )
+            if "csrf" not in reply:
+                break
+            self._csrf = reply["csrf"]
+        return reply
+
+    def _forms(self) -> dict[str, FakeForm]:
+        forms = (FakeForm(self._document, marker) for marker in self._document.form_markers())
+        return {form.name: form for form in forms if is_rendered(form.element)}
+
+    def _submit(self, form: FakeForm, args: Mapping[str, Any]) -> Flow[dict[str, Any]]:
+        reply = yield from form.submit(cast(ClientServer, self._server), args)
+        if reply.get("location") and not reply["code"]:
+            yield from self._open(reply["location"])
+        return reply
 
 
 Offered = list[tuple[FakeMount, dict[str, Any]]]
@@ -194,17 +218,3 @@ def _problem(offered: Offered) -> str | None:
     if len({(mount.identity, descriptor.get("key")) for mount, descriptor in offered}) > 1:
         return "it is mounted with different values. Mount once for the list, or give each a name."
     return next((descriptor["error"] for _, descriptor in offered if "error" in descriptor), None)
-
-
-def _failure(code: Code, text: str) -> dict[str, Any]:
-    return {"code": code, "result": from_json(results.failure(code, text).json)}
-
-
-def _reply_in(response: Response) -> dict[str, Any]:
-    if response.body.startswith(b'{"webmcp":'):
-        return dict(from_json(response.body))
-    status = response.status
-    if 300 <= status < 500:
-        code: Code = "denied" if status < 400 or status in (401, 403) else "too_large" if status == 413 else "failed"
-        return _failure(code, f"The site refused the call (HTTP {status}), so nothing was run.")
-    return _failure("unknown_outcome", f"The site answered HTTP {status} in place of a result.")

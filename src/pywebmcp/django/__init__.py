@@ -1,0 +1,8 @@
+"""pywebmcp for Django. Add it to INSTALLED_APPS, and include `pywebmcp.django.urls`."""
+
+from pywebmcp._extras import needs_extra
+
+with needs_extra("django"):
+    from pywebmcp.django._rendering import aidentify, arender, form, render, script
+
+__all__ = ["aidentify", "arender", "form", "render", "script"]

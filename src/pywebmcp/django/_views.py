@@ -1,0 +1,59 @@
+"""The endpoint, once for WSGI and once for ASGI."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from asgiref.sync import sync_to_async
+from django.core.exceptions import RequestDataTooBig
+from django.http import HttpRequest, HttpResponse
+
+from pywebmcp._core.context import Cancellation, Context
+from pywebmcp._core.drivers import run_async, run_sync
+from pywebmcp._core.flow import Flow
+from pywebmcp._core.page import Page
+from pywebmcp._web.http import Reply
+from pywebmcp._web.routing import MESSAGES, answer
+from pywebmcp._web.wsgi import header_lookup
+from pywebmcp.django._framework import wait
+from pywebmcp.django._site import get_site
+
+
+def endpoint(request: HttpRequest, name: str) -> HttpResponse:
+    return _response(run_sync(_answer(request, name, Cancellation(), can_wait=False), wait))
+
+
+async def async_endpoint(request: HttpRequest, name: str) -> HttpResponse:
+    cancellation = Cancellation()
+    flow = _answer(request, name, cancellation, can_wait=True)
+    task = asyncio.create_task(run_async(flow, cancellation, _in_request_thread))
+    try:
+        return _response(await asyncio.shield(task))
+    except asyncio.CancelledError:
+        # Django cancels a view when its client goes, and then closes the database. A write must end before that.
+        cancellation.request()
+        await asyncio.wait([task])
+        raise
+
+
+def _in_request_thread(function: Callable[..., Any], *args: Any) -> Awaitable[Any]:
+    return sync_to_async(function)(*args)
+
+
+def _answer(request: HttpRequest, name: str, cancellation: Cancellation, can_wait: bool) -> Flow[Reply]:
+    site, method, header = get_site(), request.method or "", header_lookup(request.META)
+    body = _body(request, site.settings.limits.call_bytes) if method == "POST" and name in MESSAGES else None
+    ctx = Context(request, Page(header), cancellation)
+    return answer(site, method, name, request.META.get("QUERY_STRING", ""), header, body, ctx, can_wait)
+
+
+def _body(request: HttpRequest, limit: int) -> bytes | None:
+    declared = str(request.META.get("CONTENT_LENGTH", ""))
+    try:
+        return None if (declared.isdecimal() and int(declared) > limit) or len(request.body) > limit else request.body
+    except RequestDataTooBig:
+        return None
+
+
+def _response(reply: Reply) -> HttpResponse:
+    return HttpResponse(reply.body, status=reply.status, headers=dict(reply.headers))

@@ -1,0 +1,111 @@
+"""Marks a caller's page private, and judges the agent's submissions of forms. The app installs it by itself."""
+
+from collections.abc import Callable
+from typing import Any
+
+from asgiref.sync import iscoroutinefunction, markcoroutinefunction, sync_to_async
+from django.conf import settings
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import resolve_url
+from django.urls import NoReverseMatch
+
+from pywebmcp._core.context import Cancellation, Context
+from pywebmcp._core.drivers import run_sync
+from pywebmcp._core.page import Page
+from pywebmcp._web.view_forms import COOKIE_SECONDS, Answer, Message, Submission, as_text
+from pywebmcp._web.visit import as_private
+from pywebmcp._web.wsgi import header_lookup
+from pywebmcp.django._framework import wait
+from pywebmcp.django._rendering import VISIT, current_request, visit_of
+from pywebmcp.django._site import get_site
+
+__all__ = ["WebMCPMiddleware"]
+
+
+class WebMCPMiddleware:
+    sync_capable = async_capable = True
+
+    def __init__(self, get_response: Callable[[HttpRequest], Any]) -> None:
+        self._get_response = get_response
+        self._is_async = iscoroutinefunction(get_response)
+        if self._is_async:
+            markcoroutinefunction(self)
+
+    def __call__(self, request: HttpRequest) -> Any:
+        if self._is_async:
+            return self._call_async(request)
+        token = current_request.set(request)
+        try:
+            if _is_submission(request):
+                return _marked(request, _submit(request, self._get_response))
+            return _marked(request, self._get_response(request))
+        finally:
+            current_request.reset(token)
+
+    async def _call_async(self, request: HttpRequest) -> HttpResponseBase:
+        token = current_request.set(request)
+        try:
+            if _is_submission(request):
+                return _marked(
+                    request, await sync_to_async(_submit)(request, lambda _: wait(self._get_response(request)))
+                )
+            return _marked(request, await self._get_response(request))
+        finally:
+            current_request.reset(token)
+
+
+def _is_submission(request: HttpRequest) -> bool:
+    return "HTTP_WEBMCP_FORM" in request.META and Submission.is_marked(header_lookup(request.META))
+
+
+def _marked(request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
+    if response.streaming:
+        visit_of(request).may_be_cached = visit_of(request).caller is None
+    visit = request.META.get(VISIT)
+    if visit is not None and visit.caller is not None:
+        response["Cache-Control"] = as_private(response.get("Cache-Control", ""))
+    site = get_site()
+    if site.has_page_headers and response.get("Content-Type", "").startswith("text/html"):
+        for name, value in site.page_headers(header_lookup(request.META)):
+            response[name] = ", ".join(filter(None, (response.get(name), value)))
+    return response
+
+
+def _submit(request: HttpRequest, view: Callable[[HttpRequest], HttpResponseBase]) -> HttpResponseBase:
+    header = header_lookup(request.META)
+    submission = Submission(get_site(), header, request.get_full_path(), Context(request, Page(), Cancellation()))
+    response: HttpResponseBase = HttpResponse(status=204)
+    answer = None
+    if run_sync(submission.admit(), wait):
+        visit_of(request).submission = submission
+        earlier = len(messages.get_messages(request))
+        response = view(request)
+        answer = Answer(
+            status=response.status_code,
+            content_type=response.get("Content-Type", ""),
+            location=response.get("Location") if 300 <= response.status_code < 400 else response.get("HX-Redirect"),
+            body=getattr(response, "content", b""),
+            messages=_peek_messages(request)[earlier:],
+            sign_in=_sign_in_addresses(),
+        )
+    name, value = run_sync(submission.verdict(answer), wait)
+    response.set_cookie(name, value, max_age=COOKIE_SECONDS, samesite="Strict", secure=request.is_secure())
+    return response
+
+
+def _peek_messages(request: HttpRequest) -> list[Message]:
+    """Reading messages uses them up, and the person has yet to see these."""
+    storage: Any = messages.get_messages(request)
+    used = getattr(storage, "used", None)
+    found = [Message(as_text(each.message), each.level >= messages.ERROR) for each in storage]
+    if used is not None:
+        storage.used = used
+    return found
+
+
+def _sign_in_addresses() -> list[str]:
+    try:
+        return [resolve_url(settings.LOGIN_URL)]
+    except NoReverseMatch:
+        return []
