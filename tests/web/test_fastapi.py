@@ -382,7 +382,6 @@ def test_a_lifespan_dependency_is_started_for_a_tool(notes):
     assert events == ["open", "close"]
 
 
-@pytest.mark.filterwarnings("ignore:coroutine .* was never awaited")
 @pytest.mark.parametrize(("kind", "ending"), [("write", "commit"), ("sync_write", "commit"), ("read", "Refusal")])
 def test_a_cancelled_request_keeps_dependencies_open_until_its_tool_ends(notes, sessions, kind, ending):
     started, go_on, still_open = threading.Event(), threading.Event(), []

@@ -57,3 +57,14 @@ def test_a_file_that_it_does_not_understand_is_left_alone(tmp_path, script, comp
     with pytest.raises(StoreError, match=complaint):
         SQLiteStore(path).add("key", b"", 1)
     assert path.read_bytes() == before
+
+
+def test_a_claim_that_would_have_to_wait_says_so_at_once(tmp_path):
+    store = SQLiteStore(tmp_path / "store")
+    assert store.add_now("a", b"", 60) is None
+    assert store.add("a", b"", 60)
+    assert (store.add_now("a", b"", 60), store.add_now("b", b"", 60)) == (False, True)
+    with closing(sqlite3.connect(store.path)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        assert store.add_now("c", b"", 60) is None
+    assert store.add("c", b"", 60)

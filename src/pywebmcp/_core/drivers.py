@@ -2,6 +2,7 @@
 
 import asyncio
 import contextvars
+import threading
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
@@ -51,7 +52,7 @@ def run_sync(flow: Flow[T], wait: Callable[[Awaitable[Any]], Any] = wait_in_new_
         while True:
             function, value = _run_until_async(flow, step)
             if function is None:
-                raise StopIteration(value)
+                return value  # type: ignore[no-any-return]
             try:
                 value = wait(value)
             except (Exception, asyncio.CancelledError) as error:
@@ -118,14 +119,31 @@ async def run_async(
 async def _in_thread(
     flow: Flow[Any], step: Step, cancellation: Cancellation, offload: Offload
 ) -> tuple[Function | None, Any]:
-    context = contextvars.copy_context()
+    context, running, reached = contextvars.copy_context(), threading.Lock(), []
+
+    def run() -> None:
+        try:
+            reached.append(context.run(_run_until_async, flow, step))
+        finally:
+            running.release()
+
+    async def resume() -> None:
+        await offload(running.acquire)
+        for function, pending in reached:
+            if function is not None:
+                _adopt(context)
+                await run_async(flow, cancellation, offload, (Function(_awaited, function.on_cancel), (pending,), {}))
+
+    running.acquire()
     try:
-        reached: tuple[Function | None, Any] = await offload(context.run, _run_until_async, flow, step)
+        await offload(run)
     except asyncio.CancelledError:
+        # A thread cannot be stopped, so the flow ends unattended once it comes back.
         cancellation.request()
+        _keep(asyncio.create_task(resume()))
         raise
     _adopt(context)
-    return reached
+    return reached[0]
 
 
 def _run_until_async(flow: Flow[Any], step: Step) -> tuple[Function | None, Any]:

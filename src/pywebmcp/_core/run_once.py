@@ -19,7 +19,10 @@ def claim(call_id: str | None, settings: Settings) -> Flow[None]:
     if call_id is None:
         raise not_offered()  # The page's list is from when this tool was read-only.
     try:
-        claimed = yield settings.store_add, ("call:" + call_id, b"", CLAIM_SECONDS), NO_KEYWORDS
+        entry = "call:" + call_id, b"", CLAIM_SECONDS
+        claimed = settings.store_add_now and (yield settings.store_add_now, entry, NO_KEYWORDS)
+        if claimed is None:
+            claimed = yield settings.store_add, entry, NO_KEYWORDS
     except StoreError as error:
         logger.error("Writing tools are refused until the store works. Check the `store` setting. %s", error)
         raise Refusal("internal", "The server cannot accept changes now, so nothing was run. Try later.") from error

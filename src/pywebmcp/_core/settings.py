@@ -44,5 +44,7 @@ class Settings:
         self.on_result = optional_function(given.get("on_result"))
         self.include_args = given.get("include_args", False)
         self.store_add = Function(store.add)
+        add_now = getattr(store, "add_now", None)
+        self.store_add_now = add_now and Function(add_now, quick=True)
         self.store_get = Function(store.get)
         self.framework = framework

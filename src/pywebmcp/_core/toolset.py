@@ -79,6 +79,6 @@ class Toolset:
 def _declaring_scope() -> Mapping[str, Any]:
     """The local names of the code that is declaring, which postponed annotations may refer to."""
     frame = inspect.currentframe()
-    while frame is not None and frame.f_globals.get("__name__", "").startswith("pywebmcp._"):
+    while frame is not None and frame.f_globals.get("__name__", "").startswith(("pywebmcp._", "pywebmcp.fastapi")):
         frame = frame.f_back
     return {} if frame is None or frame.f_locals is frame.f_globals else frame.f_locals

@@ -19,7 +19,7 @@ from pywebmcp._web.http import Header, Headers, Reply
 from pywebmcp._web.lists import changed_lists
 from pywebmcp._web.site import Site, check_owner
 
-_JSON: Headers = (("content-type", "application/json"), ("cache-control", "no-store"))
+_JSON: Headers = (("content-type", "application/json"),)  # No cache stores the answer to a POST.
 _LONGEST_NAME = 128
 _MOST_WATCHED = 100
 

@@ -89,6 +89,7 @@ class Site:
         self.has_page_headers = bool(self._page_headers)
         self._flags = {"data-debug": self.settings.debug, "data-inspector": given.get("inspector", False)}
         self._open_remembered = functools.lru_cache(maxsize=4096)(self._open)
+        self._verify_remembered = functools.lru_cache(maxsize=1024)(self._verify)
 
     def needs_caller(self) -> str | None:
         """The name of a tool that only a signed-in caller may use, if there is one."""
@@ -132,13 +133,23 @@ class Site:
             return self._open(token)
         return mount, claims
 
-    def _open(self, token: str) -> tuple[Mount, Claims]:
+    def open_form(self, token: str) -> Claims:
+        claims = (self._verify_remembered if len(token) <= _LONGEST_REMEMBERED_TOKEN else self._verify)(token)
+        if claims.toolset or claims.expires <= time.time():
+            raise stale("This form has been open for too long.")
+        return claims
+
+    def _verify(self, token: str) -> Claims:
         claims = self.signer.verify(token)
-        if claims is None or claims.toolset not in self.catalog.toolsets:
+        if claims is None:
             raise stale("The server does not recognise this page.")
+        return claims
+
+    def _open(self, token: str) -> tuple[Mount, Claims]:
+        claims = self._verify(token)
         try:
             return self.catalog.parse(claims.toolset, claims.bound), claims
-        except SetupError:
+        except (SetupError, KeyError):
             raise stale("This page is from an earlier version of the site.") from None
 
 

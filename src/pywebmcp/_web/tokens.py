@@ -1,6 +1,7 @@
 """Signed proof of what was rendered, and for whom."""
 
 import base64
+import hashlib
 import hmac
 import secrets
 import time
@@ -78,4 +79,4 @@ def _derive(secret: str | bytes) -> bytes:
 
 
 def _signature(key: bytes, payload: bytes) -> bytes:
-    return base64.urlsafe_b64encode(hmac.digest(key, payload, "sha256")[:24])
+    return base64.urlsafe_b64encode(hashlib.blake2b(payload, key=key, digest_size=24).digest())

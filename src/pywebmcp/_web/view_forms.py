@@ -8,7 +8,7 @@ view made it and survives a redirect.
 import base64
 import re
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, urljoin, urlsplit
 
@@ -26,9 +26,7 @@ from pywebmcp._core.problems import shorten
 from pywebmcp._web import html
 from pywebmcp._web.http import Header
 from pywebmcp._web.responses import failure_for_fields, failure_for_response, media_type
-from pywebmcp._web.site import Site, check_owner, stale
-
-COOKIE_SECONDS = 60
+from pywebmcp._web.site import Site, check_owner
 
 _CALL_ID = re.compile(r"[0-9A-Za-z-]{8,64}")
 _COOKIE_ROOM = 2400  # Before base64. A cookie, and a proxy's buffer for all headers, is often 4 KB.
@@ -58,14 +56,14 @@ class Message(NamedTuple):
 
 
 class Answer(NamedTuple):
-    """What the view answered. `body` is empty for a stream, and `sign_in` holds the app's sign-in addresses."""
+    """What the view answered. `body` is empty for a stream, and `sign_in` gives the app's sign-in addresses."""
 
     status: int
     content_type: str
     location: str | None
     body: bytes
     messages: list[Message]
-    sign_in: Iterable[str]
+    sign_in: Callable[[], Iterable[str]]
 
 
 def as_text(message: object) -> str:
@@ -97,7 +95,7 @@ class Submission:
         errors: The form's errors by field, which the tag notes if the view renders the form again.
     """
 
-    def __init__(self, site: Site, header: Header, path: str, ctx: Context) -> None:
+    def __init__(self, site: Site, header: Header, path: Callable[[], str], ctx: Context) -> None:
         self._site = site
         self._header = header
         self._path = path
@@ -124,9 +122,7 @@ class Submission:
                 raise Refusal("denied", "This page's origin is not in the server's allow_origins.")
             if site.signer.must_load:
                 yield site.load_secret, (), NO_KEYWORDS
-            claims = site.signer.verify(self._header("webmcp-form") or "")
-            if claims is None or claims.toolset or claims.expires <= time.time():
-                raise stale("The server does not recognise this form.")
+            claims = site.open_form(self._header("webmcp-form") or "")
             self.name = claims.bound
             ctx.caller = yield from site.framework.identify(ctx.request)
             check_owner(claims, ctx.caller)
@@ -139,26 +135,20 @@ class Submission:
             yield from notify(settings.on_call, CallEvent(self.name, "", ctx.caller, (yield from self._arguments())))
         return self._refusal is None
 
-    def verdict(self, answer: Answer | None) -> Flow[tuple[str, str]]:
-        """The cookie that tells the page the outcome: its name and value."""
-        location = answer and answer.location and urljoin(self._path, answer.location)
+    def verdict(self, answer: Answer | None) -> Flow[str]:
+        """The `Set-Cookie` header that tells the page the outcome."""
+        location = answer and answer.location and urljoin(self._path(), answer.location)
         error, text = self._refusal, ""
         if answer is not None:
             error = self._failure(answer, location or "")
             text = "\n".join([*(each.text for each in answer.messages), *_about(answer, location)]) or "Submitted."
         settings = self._site.settings
-        most = _COOKIE_ROOM
+        fits = location and len(location) < _COOKIE_ROOM // 2
+        about, most = {"ran": answer is not None, "location": location if fits else None}, _COOKIE_ROOM
         while True:
             words = shorten(str(error) if error else text, most)
             result = results.failure(error.code, words) if error else results.success(words, settings.limits, raw=False)
-            value = to_json(
-                {
-                    "result": from_json(result.json),
-                    "code": result.code,
-                    "ran": answer is not None,
-                    "location": location if location and len(location) < _COOKIE_ROOM // 2 else None,
-                }
-            )
+            value = b'{"result":%b,%b' % (result.json, to_json({"code": result.code, **about})[1:])
             if len(value) <= _COOKIE_ROOM or most < 100:
                 break
             most //= 2
@@ -175,7 +165,8 @@ class Submission:
                 args=(yield from self._arguments()) if self._refusal is None else None,
             )
             yield from notify(settings.on_result, event)
-        return f"webmcp-{self._id}", base64.urlsafe_b64encode(value).rstrip(b"=").decode()
+        encoded = base64.urlsafe_b64encode(value).rstrip(b"=").decode()
+        return f"webmcp-{self._id}={encoded}; Max-Age=60; Path=/; SameSite=Strict"
 
     def _failure(self, answer: Answer, location: str) -> ToolError | None:
         if location and self._leads_to_sign_in(location, answer.sign_in):
@@ -197,11 +188,11 @@ class Submission:
             )
         return ToolError("\n".join(complaints)) if complaints else None
 
-    def _leads_to_sign_in(self, location: str, sign_in: Iterable[str]) -> bool:
-        target, here = urlsplit(location), urlsplit(self._path).path
+    def _leads_to_sign_in(self, location: str, sign_in: Callable[[], Iterable[str]]) -> bool:
+        target, here = urlsplit(location), urlsplit(self._path()).path
         returns_here = any(urlsplit(value).path == here for name, value in parse_qsl(target.query) if name == "next")
         # A visitor's form, such as one to sign up, may rightly end at the sign-in page.
-        signed_out = self._ctx.caller is not None and target.path in {urlsplit(each).path for each in sign_in}
+        signed_out = self._ctx.caller is not None and target.path in {urlsplit(each).path for each in sign_in()}
         return target.path != here and (returns_here or signed_out)
 
     def _arguments(self) -> Flow[dict[str, Any] | None]:

@@ -38,10 +38,9 @@ def _refuse_model(value: Any) -> Any:
 
 
 def on_event_loop() -> bool:
-    try:
-        return asyncio.current_task() is not None
-    except RuntimeError:
-        return False
+    # A loop with no task is one that something like Playwright has left running in a test's thread.
+    loop = asyncio._get_running_loop()
+    return loop is not None and asyncio.current_task(loop) is not None
 
 
 def wait(awaitable: Awaitable[Any]) -> Any:
@@ -100,16 +99,16 @@ class DjangoFramework(WebFramework):
         return None
 
     def value(self, returned: Any) -> Any:
+        if not isinstance(returned, (QuerySet, Promise, HttpResponseBase)):
+            return returned
         if isinstance(returned, QuerySet):
             return list(returned)
         if isinstance(returned, Promise):
             return str(returned)
-        if isinstance(returned, HttpResponseBase):
-            if not isinstance(returned, HttpResponse):
-                raise TypeError("A streaming response cannot be a tool's result. Return its data, or a link.")
-            content = returned.render().content if hasattr(returned, "render") else returned.content
-            return value_of_response(returned.status_code, returned.get("content-type", ""), content)
-        return returned
+        if not isinstance(returned, HttpResponse):
+            raise TypeError("A streaming response cannot be a tool's result. Return its data, or a link.")
+        content = returned.render().content if hasattr(returned, "render") else returned.content
+        return value_of_response(returned.status_code, returned.get("content-type", ""), content)
 
     def run_option(self, step: Step, request: Any) -> Flow[Any]:
         return self._run_async(step, lambda value: value) if step[0].is_async else super().run_option(step, request)

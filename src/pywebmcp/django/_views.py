@@ -5,7 +5,6 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from asgiref.sync import sync_to_async
-from django.core.exceptions import RequestDataTooBig
 from django.http import HttpRequest, HttpResponse
 
 from pywebmcp._core.context import Cancellation, Context
@@ -48,12 +47,11 @@ def _answer(request: HttpRequest, name: str, cancellation: Cancellation, can_wai
 
 
 def _body(request: HttpRequest, limit: int) -> bytes | None:
-    declared = str(request.META.get("CONTENT_LENGTH", ""))
-    try:
-        return None if (declared.isdecimal() and int(declared) > limit) or len(request.body) > limit else request.body
-    except RequestDataTooBig:
-        return None
+    body = request.read(limit + 1)
+    request._body = body  # Lets the app's own code, and the CSRF check, read it again.
+    return None if len(body) > limit else body
 
 
 def _response(reply: Reply) -> HttpResponse:
-    return HttpResponse(reply.body, status=reply.status, headers=dict(reply.headers))
+    status, headers, body = reply
+    return HttpResponse(body, status=status, headers=headers)

@@ -13,7 +13,7 @@ from django.urls import NoReverseMatch
 from pywebmcp._core.context import Cancellation, Context
 from pywebmcp._core.drivers import run_sync
 from pywebmcp._core.page import Page
-from pywebmcp._web.view_forms import COOKIE_SECONDS, Answer, Message, Submission, as_text
+from pywebmcp._web.view_forms import Answer, Message, Submission, as_text
 from pywebmcp._web.visit import as_private
 from pywebmcp._web.wsgi import header_lookup
 from pywebmcp.django._framework import wait
@@ -74,10 +74,11 @@ def _marked(request: HttpRequest, response: HttpResponseBase) -> HttpResponseBas
 
 def _submit(request: HttpRequest, view: Callable[[HttpRequest], HttpResponseBase]) -> HttpResponseBase:
     header = header_lookup(request.META)
-    submission = Submission(get_site(), header, request.get_full_path(), Context(request, Page(), Cancellation()))
-    response: HttpResponseBase = HttpResponse(status=204)
-    answer = None
-    if run_sync(submission.admit(), wait):
+    submission = Submission(get_site(), header, request.get_full_path, Context(request, Page(), Cancellation()))
+    response: HttpResponseBase
+    if not run_sync(submission.admit(), wait):
+        response, answer = HttpResponse(status=204), None
+    else:
         visit_of(request).submission = submission
         earlier = len(messages.get_messages(request))
         response = view(request)
@@ -87,10 +88,13 @@ def _submit(request: HttpRequest, view: Callable[[HttpRequest], HttpResponseBase
             location=response.get("Location") if 300 <= response.status_code < 400 else response.get("HX-Redirect"),
             body=getattr(response, "content", b""),
             messages=_peek_messages(request)[earlier:],
-            sign_in=_sign_in_addresses(),
+            sign_in=_sign_in_addresses,
         )
-    name, value = run_sync(submission.verdict(answer), wait)
-    response.set_cookie(name, value, max_age=COOKIE_SECONDS, samesite="Strict", secure=request.is_secure())
+    verdict = run_sync(submission.verdict(answer), wait)
+    if "Set-Cookie" in response:
+        response.cookies.load(verdict)
+    else:
+        response["Set-Cookie"] = verdict  # Much cheaper than Django's cookie jar, which is sent beside it.
     return response
 
 

@@ -9,7 +9,7 @@ from werkzeug.routing import BuildError
 from pywebmcp._core.context import Cancellation, Context
 from pywebmcp._core.drivers import run_sync
 from pywebmcp._core.page import Page
-from pywebmcp._web.view_forms import COOKIE_SECONDS, Answer, Message, Submission, as_text, field_description
+from pywebmcp._web.view_forms import Answer, Message, Submission, as_text, field_description
 from pywebmcp._web.visit import Visit
 from pywebmcp._web.wsgi import header_lookup
 
@@ -40,7 +40,7 @@ def admit(visit: Visit) -> Response | None:
     if not Submission.is_marked(header):
         return None
     ctx = Context(request._get_current_object(), Page(), Cancellation())  # type: ignore[attr-defined]
-    visit.submission = Submission(visit.site, header, request.script_root + request.full_path.rstrip("?"), ctx)
+    visit.submission = Submission(visit.site, header, lambda: request.script_root + request.full_path.rstrip("?"), ctx)
     if not run_sync(visit.submission.admit()):
         return Response(status=204)
     g.webmcp_flashed = []
@@ -56,10 +56,9 @@ def judge(app: Flask, submission: Submission, response: Response) -> None:
             location=response.location if 300 <= response.status_code < 400 else response.headers.get("HX-Redirect"),
             body=b"" if response.is_streamed or response.direct_passthrough else response.get_data(),
             messages=g.pop("webmcp_flashed"),
-            sign_in=_sign_in_addresses(app),
+            sign_in=lambda: _sign_in_addresses(app),
         )
-    name, value = run_sync(submission.verdict(answer))
-    response.set_cookie(name, value, max_age=COOKIE_SECONDS, samesite="Strict", secure=request.is_secure)
+    response.headers.add("Set-Cookie", run_sync(submission.verdict(answer)))
 
 
 @message_flashed.connect

@@ -43,18 +43,33 @@ class SQLiteStore:
         self.path = Path(path) if path == ":memory:" else Path(path).expanduser().absolute()
         self._lock = threading.Lock()
         self._connections: dict[int, sqlite3.Connection] = {}  # By process: one must not cross a fork.
+        self._impatient: dict[int, sqlite3.Connection] = {}
         self._additions = 0
         self._sweep_at = 0.0
 
     def add(self, key: str, value: bytes, ttl: float | None) -> bool:
         return self._set(key, value, ttl, replace=False)
 
+    def add_now(self, key: str, value: bytes, ttl: float) -> bool | None:
+        """`add`, if it needs no wait for a lock or for the disk, and so can be done on an event loop. Else `None`."""
+        now = time.time()
+        connection = self._impatient.get(os.getpid())
+        if connection is None or self._is_sweep_due(now) or not self._lock.acquire(blocking=False):
+            return None
+        try:
+            self._additions += 1
+            return connection.execute(_ADD, (key, value, now + ttl, now)).rowcount == 1
+        except sqlite3.Error:
+            return None
+        finally:
+            self._lock.release()
+
     def put(self, key: str, value: bytes, ttl: float | None) -> None:
         self._set(key, value, ttl, replace=True)
 
     def _set(self, key: str, value: bytes, ttl: float | None, *, replace: bool) -> bool:
         now = time.time()
-        if self._additions >= _SWEEP_EVERY or now > self._sweep_at:
+        if self._is_sweep_due(now):
             self._sweep(now)
         self._additions += 1
         return (
@@ -67,11 +82,15 @@ class SQLiteStore:
 
     def close(self) -> None:
         with self._lock:
-            if connection := self._connections.pop(os.getpid(), None):
-                connection.close()
+            for connections in (self._impatient, self._connections):
+                if connection := connections.pop(os.getpid(), None):
+                    connection.close()
 
     def __del__(self) -> None:
         self.close()
+
+    def _is_sweep_due(self, now: float) -> bool:
+        return self._additions >= _SWEEP_EVERY or now > self._sweep_at
 
     def _sweep(self, now: float) -> None:
         self._additions, self._sweep_at = 0, now + _SWEEP_SECONDS
@@ -99,6 +118,13 @@ class SQLiteStore:
         except BaseException:
             connection.close()
             raise
+        if self.path.is_absolute():
+            # It leaves checkpoints, which wait for the disk, to the other connection and its sweeps.
+            impatient = sqlite3.connect(self.path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+            impatient.executescript(
+                "PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0; PRAGMA busy_timeout = 0"
+            )
+            self._impatient[os.getpid()] = impatient
         self._connections[os.getpid()] = connection
         return connection
 
@@ -110,7 +136,9 @@ class SQLiteStore:
             raise StoreError(f"SQLite store {self.path} has format {version}. Upgrade pywebmcp, which reads {FORMAT}.")
         if version == 0 and tables:
             raise StoreError(f"{self.path} is some other database. Give the store a file of its own.")
+        connection.execute("PRAGMA page_size = 1024")  # Each claim writes a whole page to the log.
         _use_write_ahead_log(connection)
+        connection.execute("PRAGMA wal_autocheckpoint = 4000")
         # A commit then outlives a killed worker with no wait for the disk.
         connection.execute("PRAGMA synchronous = NORMAL")
         if version == 0:
