@@ -50,6 +50,7 @@ export interface PyWebMCP {
   readonly isSupported: boolean;
   /** The state of each tool that the page offers, or would if the browser had the API. */
   tools(): ToolState[];
+  /** The object changes in place: copy it before handing it to a framework. */
   state(name: string): ToolState | undefined;
   state(mount: Element): MountState | undefined;
   /** Call a tool as the agent would. A failure or a cancellation is a result, never a rejection. */
@@ -63,7 +64,20 @@ export interface PyWebMCP {
   inspect(): Promise<void>;
 }
 
+/** The attributes of a `<webmcp-tools>` tag that the page writes itself. */
+export interface ToolsAttributes {
+  /** The name of a toolset with `client_mount=True`. */
+  toolset: string;
+  /** Its bound values, as JSON text: `JSON.stringify({ product_id: 7 })`. */
+  bound?: string;
+  /** Offer the tools even while the tag is not rendered. Only its presence counts, so `false` is no value for it. */
+  "while-hidden"?: "";
+}
+
 declare global {
+  interface HTMLElementTagNameMap {
+    "webmcp-tools": HTMLElement;
+  }
   var pywebmcp: PyWebMCP;
   interface Window {
     pywebmcp: PyWebMCP;
