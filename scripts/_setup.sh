@@ -6,6 +6,7 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 VENV="$PWD/.venv"
+DJANGO_VENV="$PWD/.venv-django"
 
 say() { echo "==> $*" >&2; }
 die() { echo "$0: $*" >&2; exit 1; }
@@ -76,10 +77,49 @@ need_demo_packages() {
   fi
 }
 
+install_all_into() {
+  uv pip install --quiet --python "$1/bin/python" --constraint constraints.txt \
+    --editable . --requirement pyproject.toml --all-extras --group dev
+}
+
 need_all_packages() {
   say "Installing Python packages"
   pip_install uv
-  uv pip install --quiet --constraint constraints.txt --editable . --requirement pyproject.toml --all-extras --group dev
+  install_all_into "$VENV"
+}
+
+runs_newest_django() {
+  "$1" -c 'import sys; sys.exit(sys.version_info < (3, 12))' 2>/dev/null
+}
+
+# A pyenv shim is on PATH even when its version is not selected and cannot run, so each candidate is tried.
+find_django_python() {
+  local python
+  for python in python3 python3.{15,14,13,12} "$(pyenv root 2>/dev/null || echo ~/.pyenv)"/versions/*/bin/python; do
+    if runs_newest_django "$python"; then
+      command -v "$python"
+      return
+    fi
+  done
+  return 1
+}
+
+need_django_venv() {
+  if ! runs_newest_django "$DJANGO_VENV/bin/python"; then
+    local python
+    say "Creating .venv-django"
+    rm -rf "$DJANGO_VENV"
+    if python=$(find_django_python); then
+      uv venv --quiet --python "$python" "$DJANGO_VENV"
+    else
+      say "Downloading Python 3.13"
+      uv venv --quiet --python 3.13 "$DJANGO_VENV" ||
+        { have micromamba && micromamba create -y -p "$DJANGO_VENV" --override-channels -c conda-forge python=3.13; } ||
+        die "The newest Django needs Python 3.12 or newer. Put one on PATH and run this again."
+    fi
+  fi
+  say "Installing Python packages for the newest Django"
+  install_all_into "$DJANGO_VENV" # On Python 3.12 and later, constraints.txt pins the newest Django.
 }
 
 node_is_recent() {
