@@ -18,6 +18,8 @@ const entries = [
   "refusals",
   "strays",
   "csrf",
+  "approval",
+  "push",
   "progress",
   "forms",
   "inspector",
@@ -39,7 +41,7 @@ for (const name of entries) {
     mangleCache,
   });
   mangleCache = bundle.mangleCache;
-  const { code } = await minify(bundle.outputFiles[0].text, {
+  const { code } = await minify(bundle.outputFiles[0].text.replace('"use strict";', ""), {
     module: !isFirst,
     ecma: 2022,
     compress: { passes: 3, hoist_props: true, unsafe_arrows: true },

@@ -4,8 +4,7 @@ import type { ToolResult, ToolState } from "../../src/pywebmcp/pywebmcp";
 function useToolState(name: string) {
   const [state, setState] = useState<ToolState>();
   useEffect(() => {
-    // A copy, since the runtime changes its own object in place.
-    const update = () => setState(structuredClone(pywebmcp.state(name)));
+    const update = () => setState(pywebmcp.state(name));
     update();
     document.addEventListener("webmcp:state", update);
     return () => document.removeEventListener("webmcp:state", update);

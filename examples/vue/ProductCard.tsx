@@ -4,8 +4,7 @@ import type { ToolResult } from "../../src/pywebmcp/pywebmcp";
 function useToolState(name: string) {
   const state = shallowRef(pywebmcp.state(name));
   const update = () => {
-    // A copy, since the runtime changes its own object in place.
-    state.value = structuredClone(pywebmcp.state(name));
+    state.value = pywebmcp.state(name);
   };
   onMounted(() => document.addEventListener("webmcp:state", update));
   onUnmounted(() => document.removeEventListener("webmcp:state", update));

@@ -39,7 +39,16 @@ export interface MountState {
   tools: ToolState[];
 }
 
+/** The server's own account of a call that waits for approval. All of it is text, never HTML. */
+export interface ApprovalRequest {
+  title: string;
+  text: string;
+  arguments: [name: string, value: string][];
+}
+
 export interface Options {
+  /** Your own approval dialog, where only `true` approves. With `false`, the agent gets `approval_required`. */
+  confirm?: false | ((request: ApprovalRequest, options: { signal?: AbortSignal }) => boolean | Promise<boolean>);
   /** Headers for every request, such as a bearer token. */
   headers?: HeadersInit | (() => HeadersInit | Promise<HeadersInit>);
   /** Set to "include" to send cookies to a server on another origin. */
@@ -50,7 +59,6 @@ export interface PyWebMCP {
   readonly isSupported: boolean;
   /** The state of each tool that the page offers, or would if the browser had the API. */
   tools(): ToolState[];
-  /** The object changes in place: copy it before handing it to a framework. */
   state(name: string): ToolState | undefined;
   state(mount: Element): MountState | undefined;
   /** Call a tool as the agent would. A failure or a cancellation is a result, never a rejection. */

@@ -6,7 +6,8 @@ from typing import Any, Unpack
 
 from markupsafe import Markup
 
-from pywebmcp._core.caller import Caller
+from pywebmcp._core.approvals import Approvals
+from pywebmcp._core.caller import Caller, Id
 from pywebmcp._core.context import Cancellation
 from pywebmcp._core.drivers import run_async
 from pywebmcp._core.errors import SetupError
@@ -51,6 +52,7 @@ class WebMCP:
         settings.setdefault("debug", app.debug)
         identify = optional_function(settings.get("identify")) or Function(self._authenticated_user, quick=True)
         self._site = Site(toolsets, settings, self._framework(identify))
+        self.approvals = Approvals(self._site.catalog, self._site.settings)
         # Templates find their request here, as an imported macro has no context to find it in.
         self._current: ContextVar[tuple[Visit, Scope, str]] = ContextVar("pywebmcp_visit")
         # Innermost, so that whatever middleware the app adds, before or after this, guards calls too.
@@ -81,6 +83,12 @@ class WebMCP:
     async def identify(self, request: Request) -> Caller | None:
         """The caller. An async `identify` must be run this way, or as a dependency, before a template mounts tools."""
         return await run_async(self._visit()[0].identify(request), Cancellation())
+
+    def invalidate(
+        self, *, caller: Caller | Id | None = None, tenant: Id | None = None, toolset: Toolset | str | None = None
+    ) -> None:
+        """Have the open tabs that match all of these refresh their tools. It needs `push=True`."""
+        self._site.invalidate(caller, tenant, toolset)
 
     def _framework(self, identify: Function) -> StarletteFramework:
         return StarletteFramework(self._app, identify)

@@ -266,7 +266,7 @@ def test_cookies_reach_the_reply_and_background_tasks_follow_only_a_success(note
     assert client.cookies["session"] == "renewed"
     assert (post(client, token, "leave", id="a", args={"fail": True}).json()["code"], ran) == ("failed", [])
     reply = post(client, token, "leave", args={"fail": False}, mounts=[{"token": token}])
-    assert (reply.headers["x-left"], reply.headers["cache-control"]) == ("yes", "no-store")
+    assert (reply.headers["x-left"], reply.headers["content-type"]) == ("yes", "application/json")
     assert (client.cookies["session"], ran) == ("ended", ["commit"])
 
 

@@ -25,10 +25,12 @@ def bindable(toolset: Toolset) -> dict[str, Parameter]:
         for name in tool.signature.names(Source.MOUNT, Source.AGENT):
             declared.setdefault(name, tool.signature.parameters[name])
         for function in tool.option_functions:
-            for name in function.needs.difference(tool.signature.names(Source.PAGE), tool.extra_arguments):
+            for name in function.needs.difference(
+                tool.signature.names(Source.PAGE), tool.extra_arguments, tool.provided
+            ):
                 if name not in asked or asked[name].annotation is Any:
                     asked[name] = function.signature.parameters[name]
-    return {name: each for name, each in {**asked, **declared}.items() if name not in ALWAYS_KNOWN}
+    return {name: each for name, each in {**asked, **declared}.items() if name not in ALWAYS_KNOWN and name != "tenant"}
 
 
 class BoundValues:

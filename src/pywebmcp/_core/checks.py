@@ -11,7 +11,7 @@ from pywebmcp._core.errors import SetupError
 
 _NAME = re.compile(r"[A-Za-z0-9_.-]{1,128}")
 _SWITCHES = ("read_only", "raw")
-_CALLBACKS = ("permission", "format_output", "on_error")
+_CALLBACKS = ("format_output", "on_error")
 
 
 def check_name(name: Any) -> str:
@@ -75,10 +75,7 @@ def check_constants(options: Mapping[str, Any]) -> None:
         if not isinstance(options.get(option, False), bool):
             raise SetupError(f"{option} must be True or False, not {options[option]!r}.")
     for option in _CALLBACKS:
-        named = option == "permission" and isinstance(options.get(option), str)
-        if named and not re.fullmatch(r"\w+\.[\w.-]+", options[option]):
-            raise SetupError(f"permission {options[option]!r} is not of the form 'app_label.codename'.")
-        if options.get(option) is not None and not named and not callable(options[option]):
+        if options.get(option) is not None and not callable(options[option]):
             raise SetupError(f"{option} must be a function, not {options[option]!r}.")
     if not isinstance(options.get("choices", {}), Mapping):
         raise SetupError("choices must map parameter names to their values, as in choices={'size': ['S', 'M']}.")

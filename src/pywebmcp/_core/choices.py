@@ -40,6 +40,10 @@ class Choices:
         # By spelling, so that a choice given as a UUID or as digits matches a parameter typed as text or a number.
         return encode(value).strip(b'"') in self._spellings
 
+    def label_of(self, value: Any) -> str | None:
+        labelled = zip(self.values, self._labels or (), strict=False)
+        return next((str(label) for each, label in labelled if each == value or str(each) == str(value)), None)
+
     def complaint(self) -> str:
         if not self.values:
             return "has no values to choose from right now"

@@ -1,6 +1,7 @@
 """What a tool knows about the call that it is serving."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 from pywebmcp._core.caller import Caller
@@ -23,14 +24,21 @@ class Cancellation:
 class Context:
     """One call: who made it, the request that carried it, and the page that it came from."""
 
-    __slots__ = ("_cancellation", "_report", "caller", "page", "request")
+    caller: Caller | None = None
+    approval_id: str | None = None
+    """The approval that this call has used, if it needed one."""
+
+    _report: Callable[[dict[str, Any]], None] | None = None  # Set by a host that can show progress.
 
     def __init__(self, request: Any, page: Page, cancellation: Cancellation) -> None:
-        self.caller: Caller | None = None
         self.request: Any = request
         self.page = page
         self._cancellation = cancellation
-        self._report: Callable[[dict[str, Any]], None] | None = None  # Set by a host that can show progress.
+
+    @cached_property
+    def checked(self) -> dict[str, Any]:
+        """What a policy loaded and checked, kept so that the handler gets the very same objects."""
+        return {}
 
     @property
     def cancelled(self) -> bool:

@@ -6,6 +6,7 @@ from typing import Any
 from pywebmcp._core.asking import Asking
 from pywebmcp._core.checks import check_value
 from pywebmcp._core.choices import Choices
+from pywebmcp._core.confirm import Confirm, Granted
 from pywebmcp._core.context import Context
 from pywebmcp._core.errors import Refusal, ToolError
 from pywebmcp._core.flow import Flow
@@ -15,6 +16,7 @@ from pywebmcp._core.plain_schema import PlainSchema
 from pywebmcp._core.settings import Settings
 
 SIGN_IN = "This tool needs a signed-in person. Ask them to sign in."
+SIMULATED = "The site is being viewed as someone else, so no tool can be used."
 
 
 def not_offered() -> Refusal:
@@ -24,11 +26,14 @@ def not_offered() -> Refusal:
 class Guards:
     """Asks one mount's option functions on behalf of one caller. Each is asked once, however many tools share it."""
 
-    __slots__ = ("_answers", "_framework", "_request", "known")
+    arguments: Mapping[str, Any] = {}  # The call's, once they are validated.
+    confirms: tuple[Confirm, ...] = ()  # The approvals that permissions have asked for.
+    reason = ""  # Why the last permission that says so allowed.
+    has_denied = False
 
     def __init__(self, ctx: Context, bound: Mapping[str, Any], settings: Settings) -> None:
-        self._framework = settings.framework
-        self._request = ctx.request
+        self.framework = settings.framework
+        self.request = ctx.request
         self.known = {**bound, "caller": ctx.caller, "ctx": ctx}
         self._answers: dict[Asking, Any] = {}
 
@@ -36,7 +41,7 @@ class Guards:
         if not isinstance(option, Asking):
             return option
         if option not in self._answers:
-            answer = yield from self._framework.run_option(option.step(self.known), self._request)
+            answer = yield from option.ask(self)
             self._answers[option] = (
                 Choices(answer) if option.option == "choices" else check_value(option.option, answer)
             )
@@ -46,9 +51,16 @@ class Guards:
         for permission in permissions:
             try:
                 answer = yield from self.value(permission)
-            except ToolError as error:
-                raise (error if isinstance(error, Refusal) else Refusal("denied", str(error))) from None
-            if answer is not True:
+            except Exception as error:
+                self.has_denied = True
+                if isinstance(error, ToolError) and not isinstance(error, Refusal):
+                    raise Refusal("denied", str(error)) from None
+                raise
+            if type(answer) is Granted:
+                self.confirms += answer.confirms
+                self.reason = answer.reason or self.reason
+            elif answer is not True:
+                self.has_denied = True
                 if answer:
                     logger.warning("A permission returned a %s and so denied: only True allows.", type(answer).__name__)
                 raise Refusal("denied", "This person is not allowed to do that. Do not try again.")
@@ -58,6 +70,8 @@ class Guards:
         tool = offer.tool
         if self.known["caller"] is None and not (yield from self.value(tool.public)):
             raise Refusal("denied", SIGN_IN)
+        if tool.tenant_keys is not None:
+            self.known.update(tool.tenant_keys.values(self.known["caller"]))
         if not (yield from self.value(tool.enabled)):
             raise not_offered()
         yield from self.require(offer.early_permissions)

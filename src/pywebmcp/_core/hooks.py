@@ -1,6 +1,6 @@
-"""What the app-wide `on_call` and `on_result` hooks receive."""
+"""What the app-wide hooks receive."""
 
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from pywebmcp._core.caller import Caller
 from pywebmcp._core.flow import NO_KEYWORDS, Flow, Function
@@ -39,6 +39,46 @@ class ResultEvent(NamedTuple):
     duration: float
     result: Any
     error: BaseException | None
+    args: dict[str, Any] | None
+
+
+class DecisionEvent(NamedTuple):
+    """Whether a call's permissions allowed it. `action` is the policy's, where there is one."""
+
+    name: str
+    toolset: str
+    caller: Caller | None
+    allowed: bool
+    reason: str
+    action: str | None
+    args: dict[str, Any] | None
+
+
+class ApprovalEvent(NamedTuple):
+    """One step in the life of an approval.
+
+    Attributes:
+        step: What happened.
+        id: The same for every step of one approval.
+        name: The tool.
+        toolset: Its toolset.
+        caller: The id of the person whose agent asked.
+        tenant: Their tenant.
+        kind: Who answers: the page's `dialog`, the `caller` through the app, or some `other` person.
+        by: The id of whoever answered through the app. Never set for a dialog, which an agent can press too.
+        text: With `include_args=True`, what was shown.
+        args: With `include_args=True`, the arguments.
+    """
+
+    step: Literal["requested", "approved", "rejected", "declined", "used"]
+    id: str
+    name: str
+    toolset: str
+    caller: str | None
+    tenant: str | None
+    kind: Literal["dialog", "caller", "other"]
+    by: str | None
+    text: str | None
     args: dict[str, Any] | None
 
 

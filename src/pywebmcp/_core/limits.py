@@ -12,6 +12,7 @@ class Limits(NamedTuple):
         depth: How deep arguments and results may nest.
         choices: Past this many values, `choices` are enforced but not listed.
         mounts: How many of a page's mounts one request may list.
+        approvals: How many of one caller's calls may wait for approval.
     """
 
     call_bytes: int = 1024 * 1024
@@ -19,3 +20,4 @@ class Limits(NamedTuple):
     depth: int = 64
     choices: int = 100
     mounts: int = 1000
+    approvals: int = 20

@@ -33,7 +33,7 @@ NO_TOOLS = ToolList(FixedList.of(()), [])
 def list_tools(mount: Mount, ctx: Context, settings: Settings) -> Flow[ToolList]:
     """A tool whose option fails is left out and logged; it never takes the others or the page with it."""
     layout = mount.layout
-    if ctx.caller is None and not layout.has_public:
+    if not layout.has_public if ctx.caller is None else ctx.caller.simulated:
         return NO_TOOLS
     fixed = layout.fixed_public if ctx.caller is None else layout.fixed
     if layout.permission is None and not layout.live:
@@ -47,7 +47,7 @@ def list_tools(mount: Mount, ctx: Context, settings: Settings) -> Flow[ToolList]
         return NO_TOOLS
     live = []
     for offer in layout.live:
-        typed_alike = offer.bound_values is layout.bound_values and not offer.bound_defaults
+        typed_alike = offer.bound_values is layout.bound_values and not (offer.bound_defaults or offer.tool.tenant_keys)
         if descriptor := (yield from describe_one(mount, offer, ctx, settings, shared if typed_alike else None)):
             live.append(descriptor)
     return ToolList(fixed, live)
@@ -57,6 +57,8 @@ def describe_one(
     mount: Mount, offer: Offer, ctx: Context, settings: Settings, guards: Guards | None = None
 ) -> Flow[str]:
     """One tool's descriptor; empty if it is not on offer to this caller."""
+    if ctx.caller is not None and ctx.caller.simulated:
+        return ""
     try:
         guards = guards or Guards(ctx, offer.bound_defaults | offer.bound_values.read(mount.bound), settings)
         plain, choices = yield from guards.admit(offer)

@@ -12,6 +12,7 @@ class Source(Enum):
     AGENT = "agent"
     MOUNT = "mount"
     PAGE = "page"
+    TENANT = "tenant"
     UPLOAD = "upload"
     CALLER = "caller"
     CONTEXT = "ctx"
@@ -20,6 +21,10 @@ class Source(Enum):
 
 Bound: TypeAlias = Annotated[T, Source.MOUNT]
 """`note_id: Bound[int]` is filled by the mount, never by the agent."""
+
+
+Tenant: TypeAlias = Annotated[T, Source.TENANT]
+"""`org_id: Tenant[int]` is filled with the caller's tenant. An agent that names another gets `tenant_mismatch`."""
 
 
 class FromPage:

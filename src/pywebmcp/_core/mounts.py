@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 from pydantic_core import PydanticSerializationError, from_json, to_json
 
-from pywebmcp._core.asking import Asking
+from pywebmcp._core.asking import SEE_ARGUMENTS, Asking
 from pywebmcp._core.bound import BoundValues, bindable
+from pywebmcp._core.caller import Caller
 from pywebmcp._core.checks import check_known
 from pywebmcp._core.encoding import for_attribute
 from pywebmcp._core.errors import SetupError
@@ -39,6 +40,7 @@ class Layout:
 
     def __init__(self, toolset: Toolset, names: frozenset[str], settings: Settings) -> None:
         self.toolset = toolset
+        self.names = sorted(names)
         self.size = len(toolset.tools)
         parameters = bindable(toolset)
         check_known(names, parameters, "bound value")
@@ -62,6 +64,20 @@ class Layout:
 class Mount(NamedTuple):
     layout: Layout
     bound: str  # A JSON object.
+    tenant: str | None = None  # Where the mount is for a named tenant, and not for whichever the caller is in.
+
+    @property
+    def written(self) -> str:
+        """As the page and the token hold it, so that mounts for two tenants are never taken for the same one."""
+        if self.tenant is None:
+            return self.bound
+        return for_attribute(b'{"tenant":' + to_json(self.tenant)) + (
+            "}" if self.bound == "{}" else "," + self.bound[1:]
+        )
+
+    def caller_in(self, caller: Caller | None) -> Caller | None:
+        """The caller as this mount sees them. `None` if it is for a tenant that they do not belong to."""
+        return caller if self.tenant is None or caller is None else caller.in_tenant(self.tenant)
 
 
 class Catalog:
@@ -88,7 +104,7 @@ class Catalog:
             name
             for tool in toolset.tools.values()
             for name in tool.mount_only_names().union(
-                *(each.needs for each in tool.option_functions if each.option != "permission")
+                *(each.needs for each in tool.option_functions if each.option not in SEE_ARGUMENTS)
             )
         }
         self._layout(toolset, frozenset(required.intersection(bindable(toolset))), len(toolset.tools))
@@ -99,12 +115,14 @@ class Catalog:
         if name not in self.toolsets or toolset not in (name, self.toolsets[name]):
             served = ", ".join(self.toolsets) or "none"
             raise SetupError(f"Toolset {name!r} was not given to this app, which serves: {served}.")
+        bound = dict(bound)
+        tenant = bound.pop("tenant", None)
         try:
             # Sorted, so that the page sees equal values as equal text.
             text = to_json(dict(sorted(bound.items())), inf_nan_mode="strings", by_alias=False)
         except PydanticSerializationError as error:
             raise SetupError(f"Toolset {name!r}: bound values travel as JSON, so bind an id. {error}") from None
-        return self.checked(self.restore(name, for_attribute(text), frozenset(bound)), bound)
+        return self.checked(self.restore(name, for_attribute(text), frozenset(bound), tenant), bound)
 
     def parse(self, name: str, bound: str) -> Mount:
         """A mount from JSON text that a page wrote."""
@@ -114,11 +132,14 @@ class Catalog:
             raise SetupError(f"Toolset {name!r}: bound is not valid JSON: {error}") from None
         if not isinstance(values, dict):
             raise SetupError(f"Toolset {name!r}: bound must be a JSON object.")
-        return self.checked(self.restore(name, bound, frozenset(values)))
+        if "tenant" not in values:
+            return self.checked(self.restore(name, bound, frozenset(values), None))
+        tenant = values.pop("tenant")
+        return self.checked(self.restore(name, for_attribute(to_json(values)), frozenset(values), tenant))
 
-    def restore(self, name: str, bound: str, names: frozenset[str]) -> Mount:
+    def restore(self, name: str, bound: str, names: frozenset[str], tenant: object) -> Mount:
         toolset = self.toolsets[name]
-        return Mount(self._layout(toolset, names, len(toolset.tools)), bound)
+        return Mount(self._layout(toolset, names, len(toolset.tools)), bound, None if tenant is None else str(tenant))
 
     @staticmethod
     def checked(mount: Mount, given: Mapping[str, Any] | None = None) -> Mount:

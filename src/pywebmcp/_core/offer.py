@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from pywebmcp._core.asking import Asking
+from pywebmcp._core.asking import SEE_ARGUMENTS, Asking
 from pywebmcp._core.bound import BoundValues
 from pywebmcp._core.budgets import overruns
 from pywebmcp._core.choices import Choices
@@ -32,17 +32,19 @@ class Offer:
         unbound = set(tool.signature.names(Source.AGENT, Source.PAGE)).difference(self.bound_parameters)
         unbound |= tool.extra_arguments - bound
         self.defaults = dict.fromkeys(tool.extra_arguments - bound) | self.arguments.defaults
-        self.late_permissions = [each for each in tool.permissions if not unbound.isdisjoint(each.names)]
-        self.early_permissions = [each for each in tool.permissions if unbound.isdisjoint(each.names)]
+        self.late_permissions = [each for each in tool.permissions if each.is_late or unbound & each.names]
+        self.early_permissions = [each for each in tool.permissions if each not in self.late_permissions]
         self.bound_defaults = {
             name: parameter.default
             for name, parameter in tool.signature.parameters.items()
             if parameter.source is Source.MOUNT and name not in bound and not parameter.required
         }
-        self._check_needs(bound | self.bound_defaults.keys(), unbound)
-        self.is_guarded = bool(tool.option_functions or tool.choices) or tool.enabled is not True
+        tenant_keys = frozenset(tool.signature.names(Source.TENANT))
+        self._check_needs(bound | self.bound_defaults.keys() | tenant_keys, unbound | tool.provided)
+        guards = tool.option_functions or tool.choices or tool.confirms or tenant_keys
+        self.is_guarded = bool(guards) or tool.enabled is not True
 
-        live = [each for each in tool.option_functions if each not in tool.permissions]
+        live = [each for each in tool.option_functions if each.option not in SEE_ARGUMENTS]
         # Described once, unless the description can change.
         self.fixed_descriptor: str | None = None
         if not live and not any(name in bound for name in tool.choices):
@@ -53,16 +55,17 @@ class Offer:
             if name not in given:
                 raise SetupError(f"tool {self.tool.key!r} needs {name!r}. Mount it with {name}=...")
         for function in self.tool.option_functions:
-            for name in function.needs.difference(given, unbound if function.option == "permission" else ()):
+            for name in function.needs.difference(given, unbound if function.option in SEE_ARGUMENTS else ()):
                 raise SetupError(
                     f"{function.option} of tool {self.tool.key!r} asks for {name!r}, which this mount does not bind."
                 )
-        for permission in self.tool.permissions:
+        for permission in (each for each in self.tool.option_functions if each.option in SEE_ARGUMENTS):
             for name in (permission.names - permission.needs) & (given | unbound):
                 # In `lambda caller, role=role:` the default is the rule, and the agent must not get to replace it.
                 if permission.signature.parameters[name].default is not None:
                     raise SetupError(
-                        f"permission of tool {self.tool.key!r} has a default for {name!r}, which a call also supplies. "
+                        f"{permission.option} of tool {self.tool.key!r} has a default for {name!r}, which a call also "
+                        "supplies. "
                         "Remove the default to be given the call's value, or rename it to keep your own."
                     )
 
@@ -134,4 +137,6 @@ class Offer:
 
     def is_live(self, shared_permission: Asking | None) -> bool:
         """Whether listing it needs anything beyond the toolset's own permission, which is asked once for all."""
-        return self.fixed_descriptor is None or any(each is not shared_permission for each in self.early_permissions)
+        if self.fixed_descriptor is None or self.tool.tenant_keys is not None:
+            return True
+        return any(each is not shared_permission for each in self.early_permissions)

@@ -3,6 +3,8 @@
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal, TypeAlias, TypedDict, TypeVar
 
+from pywebmcp._core.confirm import Confirm
+
 T = TypeVar("T")
 
 Live: TypeAlias = T | Callable[..., T | Awaitable[T]]
@@ -27,6 +29,7 @@ class SharedOptions(TypedDict, total=False):
     exposed_to: Live[Sequence[str]]
     public: Live[bool]
     permission: Callable[..., bool | Awaitable[bool]] | str | None
+    confirm: Confirm | Text | None
     raw: bool
     format_output: Callable[[Any, dict[str, Any]], Any] | None
     on_error: Callable[[Exception], object] | None

@@ -5,7 +5,7 @@ import inspect
 import sys
 import types
 import typing
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -58,13 +58,16 @@ def layers(function: Callable[..., Any]) -> Iterator[Any]:
         layer = layer.func if isinstance(layer, functools.partial) else getattr(layer, "__wrapped__", None)
 
 
-def read_signature(function: Callable[..., Any], local_names: Mapping[str, Any], *, typed: bool = True) -> Signature:
+def read_signature(
+    function: Callable[..., Any], local_names: Mapping[str, Any], *, typed: bool = True, skip: Collection[str] = ()
+) -> Signature:
     """Read a function's parameters.
 
     Args:
         function: What to read.
         local_names: Where else to look for the names in postponed annotations.
         typed: Whether every annotation must resolve. An option function's are only searched for markers.
+        skip: Parameters whose annotations need not resolve in any case.
     """
     *wrappers, inner = layers(function)
     fixed = frozenset(name for layer in wrappers if isinstance(layer, functools.partial) for name in layer.keywords)
@@ -85,7 +88,7 @@ def read_signature(function: Callable[..., Any], local_names: Mapping[str, Any],
         try:
             annotation = _resolve(declared.annotation, global_names, local_names)
         except (NameError, AttributeError, SyntaxError) as error:
-            if typed:
+            if typed and name not in skip:
                 raise SetupError(
                     f"the type of {name!r} cannot be found ({error}). Define or import it before the tool, "
                     "outside `if TYPE_CHECKING`."
@@ -119,6 +122,8 @@ def _parameter(declared: inspect.Parameter, annotation: Any) -> Parameter:
     unannotated = declared.annotation is EMPTY
     if any(map(is_host_marker, marks)) or any(map(_is_host_object, kinds)):
         source = Source.HOST
+    elif any(mark is Source.TENANT for mark in marks):
+        source = Source.TENANT
     elif any(mark is Source.MOUNT for mark in marks):
         source = Source.MOUNT
     elif selector is not None:

@@ -6,33 +6,20 @@ from typing import Any
 from pydantic_core import from_json
 
 from pywebmcp._core import budgets, results, run_once
+from pywebmcp._core.approval import require_approval
+from pywebmcp._core.call import Call
 from pywebmcp._core.choices import Choices
 from pywebmcp._core.context import Context
 from pywebmcp._core.errors import Refusal, SetupError, ToolError
 from pywebmcp._core.flow import NO_KEYWORDS, Flow
-from pywebmcp._core.guards import SIGN_IN, Guards, not_offered
-from pywebmcp._core.hooks import CallEvent, ResultEvent, notify
+from pywebmcp._core.guards import SIGN_IN, SIMULATED, Guards, not_offered
+from pywebmcp._core.hooks import CallEvent, DecisionEvent, ResultEvent, notify
 from pywebmcp._core.log import log_fault, logger
 from pywebmcp._core.mounts import Mount
 from pywebmcp._core.offer import Offer
 from pywebmcp._core.problems import invalid_arguments, shorten
 from pywebmcp._core.results import Result
 from pywebmcp._core.settings import Settings
-
-
-class Call:
-    """What the page sent, and how far it has got. The host fills in the first part while admitting it."""
-
-    key = ""
-    args: Any = None
-    page_values: Any = None
-    id: str | None = None
-    mount: Mount | None = None
-
-    offer: Offer | None = None
-    started = False  # The function was entered.
-    wrote = False  # It was entered, and is not read-only.
-    returned = False  # It ended without failing.
 
 
 def run_call(admit: Flow[Mount], call: Call, ctx: Context, settings: Settings) -> Flow[Result]:
@@ -46,6 +33,7 @@ def run_call(admit: Flow[Mount], call: Call, ctx: Context, settings: Settings) -
     """
     began = perf_counter()
     error: Exception | None = None
+    guards = None
     try:
         mount = yield from admit
         offer = call.offer = mount.layout.offers.get(call.key)
@@ -58,6 +46,8 @@ def run_call(admit: Flow[Mount], call: Call, ctx: Context, settings: Settings) -
             raise not_offered() from None  # The mount was made for an earlier version of the tool.
 
         # Caller, enabled, permission.
+        if ctx.caller is not None and ctx.caller.simulated:
+            raise Refusal("denied", SIMULATED)
         guards = Guards(ctx, offer.bound_defaults | bound, settings) if offer.is_guarded else None
         if guards is not None:
             plain, choices = yield from guards.admit(offer)
@@ -67,19 +57,28 @@ def run_call(admit: Flow[Mount], call: Call, ctx: Context, settings: Settings) -
             plain, choices = tool.input_schema, None  # type: ignore[assignment]
 
         # Arguments, and permission on them.
+        if tool.tenant_keys is not None:
+            tool.tenant_keys.take_out(call.args, ctx.caller)
         bound_data = {} if plain is None else offer.bound_values.as_data(mount.bound)
         values = offer.arguments.read(call.args, call.page_values, settings.limits.depth, plain, bound_data)
         if choices:
             _check_choices(offer, choices, values)
         for name in offer.bound_parameters:
             values[name] = bound[name]
-        call.args = values
-        if guards is not None and offer.late_permissions:
-            guards.known.update({**offer.defaults, **values}, caller=ctx.caller, ctx=ctx)
+        call.sent, call.args = call.args, values
+        if guards is not None:
+            if tool.tenant_keys is not None:
+                values.update((name, guards.known[name]) for name in tool.tenant_keys.names)
+            guards.arguments = offer.defaults | values
+            guards.known.update(guards.arguments, caller=ctx.caller, ctx=ctx)
             yield from guards.require(offer.late_permissions)
+            if tool.permissions and settings.on_decision is not None:
+                yield from _tell_decision(True, guards.reason, call, ctx, settings)
 
         if ctx.cancelled:
             raise Refusal("cancelled", "The call was cancelled before it ran.")
+        if guards is not None and tool.confirms:
+            yield from require_approval(call, mount, offer, guards, choices or {}, ctx, settings)
         if not tool.read_only:
             yield from run_once.claim(call.id, settings)
         if settings.on_call is not None:
@@ -97,6 +96,9 @@ def run_call(admit: Flow[Mount], call: Call, ctx: Context, settings: Settings) -
     except Exception as raised:
         error = raised
         result = yield from _fail(raised, call, ctx, settings)
+        refused = result.code in ("denied", "tenant_mismatch") and call.sent is None
+        if settings.on_decision is not None and (refused or (guards is not None and guards.has_denied)):
+            yield from _tell_decision(False, from_json(result.json)["content"][0]["text"], call, ctx, settings)
 
     if settings.on_result is not None:
         event = ResultEvent(
@@ -112,6 +114,21 @@ def run_call(admit: Flow[Mount], call: Call, ctx: Context, settings: Settings) -
         )
         yield from notify(settings.on_result, event)
     return result
+
+
+def _tell_decision(allowed: bool, reason: str, call: Call, ctx: Context, settings: Settings) -> Flow[None]:
+    assert settings.on_decision is not None
+    actions = (each.action for each in (call.offer.tool.permissions if call.offer else ()))
+    event = DecisionEvent(
+        name=call.key,
+        toolset=call.mount.layout.toolset.name if call.mount else "",
+        caller=ctx.caller,
+        allowed=allowed,
+        reason=reason,
+        action=next(filter(None, actions), None),
+        args=dict(call.args) if settings.include_args and isinstance(call.args, dict) else None,
+    )
+    return notify(settings.on_decision, event)
 
 
 def _check_choices(offer: Offer, choices: dict[str, Choices], values: dict[str, Any]) -> None:
@@ -152,5 +169,6 @@ def _fail(error: Exception, call: Call, ctx: Context, settings: Settings) -> Flo
         text += " The tool had started and may have made changes: check before calling it again."
     elif not call.started and shown.code != "unknown_outcome" and (yield from run_once.was_claimed(call.id, settings)):
         # The browser sent this call twice, and the first one's own effect may be why the second is refused.
+        call.dialog = None
         return results.failure("unknown_outcome", run_once.ALREADY_STARTED)
-    return results.failure(shown.code, text)
+    return results.failure(shown.code, text, shown.details)

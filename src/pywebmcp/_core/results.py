@@ -24,9 +24,13 @@ class Result:
         self.code = code
 
 
-def failure(code: Code, text: str) -> Result:
+def failure(code: Code, text: str, details: dict[str, Any] | None = None) -> Result:
     text = text.encode(errors="replace").decode()
-    result = {"content": [{"type": "text", "text": text}], "isError": True, "structuredContent": {"code": code}}
+    result = {
+        "content": [{"type": "text", "text": text}],
+        "isError": True,
+        "structuredContent": {"code": code, **(details or {})},
+    }
     return Result(to_json(result), len(text), code)
 
 

@@ -24,10 +24,14 @@ def claim(call_id: str | None, settings: Settings) -> Flow[None]:
         if claimed is None:
             claimed = yield settings.store_add, entry, NO_KEYWORDS
     except StoreError as error:
-        logger.error("Writing tools are refused until the store works. Check the `store` setting. %s", error)
-        raise Refusal("internal", "The server cannot accept changes now, so nothing was run. Try later.") from error
+        raise store_is_down(error) from error
     if not claimed:
         raise Refusal("unknown_outcome", ALREADY_STARTED)
+
+
+def store_is_down(error: StoreError) -> Refusal:
+    logger.error("Writes and approvals are refused until the store works. Check the `store` setting. %s", error)
+    return Refusal("internal", "The server cannot accept changes now, so nothing was run. Try later.")
 
 
 def was_claimed(call_id: str | None, settings: Settings) -> Flow[bool]:

@@ -7,9 +7,10 @@ from pywebmcp._core.checks import check_budgets
 from pywebmcp._core.errors import SetupError
 from pywebmcp._core.flow import Function, optional_function
 from pywebmcp._core.framework import Framework
-from pywebmcp._core.hooks import CallEvent, ResultEvent
+from pywebmcp._core.hooks import ApprovalEvent, CallEvent, DecisionEvent, ResultEvent
 from pywebmcp._core.limits import Limits
 from pywebmcp._core.options import Budgets
+from pywebmcp._core.requests import Requests
 from pywebmcp._core.store import Store
 
 _DEEPEST = 190  # The JSON parser stops at 200, and a message adds a few levels of its own.
@@ -18,6 +19,8 @@ _DEEPEST = 190  # The JSON parser stops at 200, and a message adds a few levels 
 class CoreSettings(TypedDict, total=False):
     on_call: Callable[[CallEvent], object] | None
     on_result: Callable[[ResultEvent], object] | None
+    on_decision: Callable[[DecisionEvent], object] | None
+    on_approval: Callable[[ApprovalEvent], object] | None
     include_args: bool
     budgets: Budgets | None
     limits: Limits
@@ -42,6 +45,9 @@ class Settings:
             raise SetupError(f"limits must be a Limits of positive numbers, with a depth of at most {_DEEPEST}.")
         self.on_call = optional_function(given.get("on_call"))
         self.on_result = optional_function(given.get("on_result"))
+        self.on_decision = optional_function(given.get("on_decision"))
+        self.on_approval = optional_function(given.get("on_approval"))
+        self.requests = Requests(store, self.limits.approvals)
         self.include_args = given.get("include_args", False)
         self.store_add = Function(store.add)
         add_now = getattr(store, "add_now", None)

@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any
 import docstring_parser
 
 from pywebmcp._core.arguments import Arguments
-from pywebmcp._core.asking import Asking, NamedPermission
+from pywebmcp._core.asking import SEE_ARGUMENTS, Asking, as_permission
 from pywebmcp._core.checks import check_known, check_name, check_value, is_lazy_text
 from pywebmcp._core.choices import Choices
+from pywebmcp._core.confirm import Confirm, as_confirm
 from pywebmcp._core.context import Context
 from pywebmcp._core.errors import SetupError
 from pywebmcp._core.flow import Function, Step, optional_function
@@ -20,12 +21,13 @@ from pywebmcp._core.markers import Source
 from pywebmcp._core.options import Budgets
 from pywebmcp._core.parameters import EMPTY, accepts_none, layers, read_signature
 from pywebmcp._core.plain_schema import PlainSchema
+from pywebmcp._core.tenants import TenantKeys
 
 if TYPE_CHECKING:
     from pywebmcp._core.toolset import Toolset
 
 DESCRIBING = ("name", "title", "description", "untrusted_content", "consequential", "exposed_to")
-_MAY_BE_LIVE = (*DESCRIBING, "input_schema", "enabled", "public", "permission")
+_MAY_BE_LIVE = (*DESCRIBING, "input_schema", "enabled", "public")
 
 
 def declared_name(function: Callable[..., Any], options: Mapping[str, Any]) -> str:
@@ -50,8 +52,10 @@ def read_options(options: Mapping[str, Any], local_names: Mapping[str, Any]) -> 
             }
         elif option == "input_schema" and isinstance(value, type):
             raise SetupError("input_schema takes a JSON Schema. To use a model, make it a parameter's type.")
-        elif option == "permission" and isinstance(value, str):
-            read[option] = Asking(option, NamedPermission(value), {})
+        elif option == "permission" and value is not None:
+            read[option] = as_permission(value, local_names)
+        elif option == "confirm":
+            read[option] = as_confirm(value)
         elif option in ("title", "description") and is_lazy_text(value):
             read[option] = Asking(option, lambda *, _text=value: _text, {}, quick=True)
         elif option in _MAY_BE_LIVE and callable(value):
@@ -66,7 +70,9 @@ def read_options(options: Mapping[str, Any], local_names: Mapping[str, Any]) -> 
 def option_functions(options: Mapping[str, Any]) -> Iterator[Asking]:
     for value in (*options.values(), *options.get("choices", {}).values()):
         if isinstance(value, Asking):
-            yield value
+            yield from value.stages()
+        elif isinstance(value, Confirm):
+            yield from value.functions
 
 
 class Tool:
@@ -80,7 +86,7 @@ class Tool:
     ) -> None:
         self.key = key
         self.signature = read_signature(function, local_names)
-        docstring = _read_docstring(function)
+        docstring = read_docstring(function)
         own = read_options(options, local_names)
         documented = {"description": docstring.description.strip()} if docstring.description else {}
         merged = {"name": key, **toolset.defaults, **documented, **own}
@@ -93,15 +99,26 @@ class Tool:
         self.public: bool | Asking = merged.get("public", False)
         self.enabled: bool | Asking = merged.get("enabled", True)
         self.input_schema: PlainSchema | Asking | None = merged.get("input_schema")
-        self.permissions: list[Asking] = [
-            permission for permission in (toolset.defaults.get("permission"), own.get("permission")) if permission
-        ]
+        both = filter(None, (toolset.defaults.get("permission"), own.get("permission")))
+        self.permissions: list[Asking] = [stage for permission in both for stage in permission.stages()]
+        self.confirm: Confirm | None = merged.get("confirm")
+        granted = (confirm for permission in self.permissions for confirm in permission.confirms)
+        self.confirms: list[Confirm] = [*filter(None, [self.confirm]), *granted]
+        if self.confirms:
+            self.describing["consequential"] = True
+        tenant_keys = [self.signature.parameters[name] for name in self.signature.names(Source.TENANT)]
+        self.tenant_keys = TenantKeys(tenant_keys) if tenant_keys else None
+        # Names that neither the agent nor a mount supplies.
+        self.provided = frozenset(self.signature.names(Source.TENANT)).union(
+            *(each.provides for each in self.permissions)
+        )
         inputs = self.signature.names(Source.AGENT, Source.MOUNT, Source.PAGE)
         shared_choices = {name: each for name, each in toolset.defaults.get("choices", {}).items() if name in inputs}
         self.choices: dict[str, Choices | Asking] = {**shared_choices, **own.get("choices", {})}
         self.option_functions = [
-            *option_functions({**merged, "choices": self.choices, "permission": None}),
+            *option_functions({**merged, "choices": self.choices, "permission": None, "confirm": None}),
             *self.permissions,
+            *(function for confirm in self.confirms for function in confirm.functions),
         ]
         self.extra_arguments = self._extra_arguments()
         self.function = Function(
@@ -144,9 +161,9 @@ class Tool:
     def mount_only_names(self) -> set[str]:
         """The names that only a mount can supply."""
         asked = {name for function in self.option_functions for name in function.needs}
-        return asked.difference(self.signature.names(Source.AGENT, Source.PAGE), self.extra_arguments).union(
-            self.signature.names(Source.MOUNT)
-        )
+        return asked.difference(
+            self.signature.names(Source.AGENT, Source.PAGE), self.extra_arguments, self.provided
+        ).union(self.signature.names(Source.MOUNT))
 
     def _extra_arguments(self) -> frozenset[str]:
         """The names that a permission asks for and that would reach the function through `**kwargs`."""
@@ -155,7 +172,8 @@ class Tool:
         listed = self.input_schema.properties if isinstance(self.input_schema, PlainSchema) else {}
         return frozenset(
             name
-            for permission in self.permissions
+            for permission in self.option_functions
+            if permission.option in SEE_ARGUMENTS
             for name in permission.names.difference(self.signature.parameters)
             if name in listed or permission.signature.parameters[name].default is None
         )
@@ -179,8 +197,15 @@ class Tool:
 
     def _check_option_names(self, own: Mapping[str, Any], toolset: Toolset) -> None:
         """A name that only the toolset's own options use may be any mount's to bind, so that is checked later."""
-        known = {"caller", "ctx", *self.extra_arguments, *self.signature.names(Source.AGENT, Source.MOUNT, Source.PAGE)}
-        for function in option_functions(own):
+        known = {
+            "caller",
+            "ctx",
+            *self.extra_arguments,
+            *self.provided,
+            *self.signature.names(Source.AGENT, Source.MOUNT, Source.PAGE),
+        }
+        granted = (function for each in self.confirms if each is not self.confirm for function in each.functions)
+        for function in (*option_functions(own), *granted):
             unknown = function.needs.difference(known, function.signature.names(Source.MOUNT))
             if unknown:
                 known.update(name for shared in option_functions(toolset.defaults) for name in shared.needs)
@@ -194,6 +219,8 @@ class Tool:
                     ) from None
 
     def _check_trust(self, toolset: Toolset) -> None:
+        if "tenant" in self.mount_only_names():
+            raise SetupError("a mount's `tenant` names whom it is for. Use `tenant: Tenant[str]`, or `caller.tenant`.")
         for name in self._callers:
             if self.public is not False and not accepts_none(self.signature.parameters[name]):
                 raise SetupError(f"a public tool may have no caller. Write `{name}: Caller | None`.")
@@ -203,7 +230,7 @@ class Tool:
             )
 
 
-def _read_docstring(function: Callable[..., Any]) -> docstring_parser.Docstring:
+def read_docstring(function: Callable[..., Any]) -> docstring_parser.Docstring:
     for layer in layers(function):
         # A bare partial's docstring is that of `functools.partial` itself.
         if isinstance(layer, functools.partial) and "__doc__" not in vars(layer):

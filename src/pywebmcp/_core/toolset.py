@@ -38,7 +38,7 @@ class Toolset:
             check_known(defaults, SharedOptions.__optional_keys__, "option")
             check_constants(defaults)
             self.name = check_name(name)
-            self.defaults = read_options(defaults, _declaring_scope())
+            self.defaults = read_options(defaults, declaring_scope())
         except SetupError as error:
             raise SetupError(f"Toolset {name!r}: {error}") from error.__cause__
         self.client_mount = client_mount
@@ -65,7 +65,7 @@ class Toolset:
                     raise SetupError("this toolset already has a tool of that name. Give one of them name=...")
                 check_known(options, ToolOptions.__optional_keys__, "option")
                 check_constants(options)
-                self.tools[key] = Tool(key, function, options, self, _declaring_scope())
+                self.tools[key] = Tool(key, function, options, self, declaring_scope())
             except SetupError as error:
                 raise SetupError(f"Tool {key!r} in toolset {self.name!r}: {error}") from error.__cause__
             return function
@@ -76,9 +76,11 @@ class Toolset:
         return f"<Toolset {self.name!r}: {', '.join(self.tools) or 'no tools'}>"
 
 
-def _declaring_scope() -> Mapping[str, Any]:
+def declaring_scope() -> Mapping[str, Any]:
     """The local names of the code that is declaring, which postponed annotations may refer to."""
     frame = inspect.currentframe()
-    while frame is not None and frame.f_globals.get("__name__", "").startswith(("pywebmcp._", "pywebmcp.fastapi")):
+    while frame is not None and frame.f_globals.get("__name__", "").startswith(
+        ("pywebmcp._", "pywebmcp.fastapi", "pywebmcp.permissions")
+    ):
         frame = frame.f_back
     return {} if frame is None or frame.f_locals is frame.f_globals else frame.f_locals

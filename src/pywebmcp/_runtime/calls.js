@@ -11,6 +11,7 @@ export default (runtime) => {
   const findForms = () => document.querySelector("[data-webmcp]") && runtime.load_("forms");
   new MutationObserver(findForms).observe(document, { subtree: true, childList: true });
   findForms();
+  if (document.querySelector("script[data-push]")) runtime.load_("push");
 
   /** @param {string} name @param {unknown} args @param {AbortSignal} [signal] @returns {Promise<Reply>} */
   const send = async (name, args, signal) => {

@@ -25,7 +25,7 @@ export const announce = () => document.dispatchEvent(new Event("webmcp:state"));
 export const offeredBy = (mount) =>
   [...entries.values()]
     .filter((entry) => (mount ? entry.mounts_.includes(mount) : entry.mounts_[0]))
-    .map((entry) => entry.state_);
+    .map((entry) => structuredClone(entry.state_));
 
 export const schedule = () => {
   // The parser runs microtasks between elements, so while it works a pass waits for a task.

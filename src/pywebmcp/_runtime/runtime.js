@@ -56,7 +56,7 @@ if (!customElements.get("webmcp-tools")) {
     tools: () => offeredBy(),
     state(/** @type {any} */ target) {
       const mount = mounts.get(target);
-      if (!mount) return entries.get(target)?.state_;
+      if (!mount) return structuredClone(entries.get(target)?.state_);
       const tools = offeredBy(mount);
       return {
         isSupported: isSupported(),

@@ -83,6 +83,7 @@ interface Reply {
   lists?: ({ tools: string; rev: string; token?: string; whileHidden?: boolean; error?: string } | null)[];
   at?: number;
   next?: string;
+  approval?: import("../pywebmcp").ApprovalRequest & { id: string };
   csrf?: string;
   progress?: Record<string, import("../pywebmcp").Progress> | null;
 }

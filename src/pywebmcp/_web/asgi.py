@@ -1,10 +1,11 @@
 """Carries calls over ASGI."""
 
 import asyncio
+import contextlib
 import contextvars
 import functools
 import threading
-from collections.abc import Awaitable, Callable, MutableMapping
+from collections.abc import AsyncGenerator, Awaitable, Callable, MutableMapping
 from typing import Any, Protocol
 
 from pywebmcp._core.context import Cancellation, Context
@@ -76,15 +77,37 @@ async def serve(site: Site, name: str, request: Any, scope: Message, receive: Re
             await scope[HELD].abandon(reason)
         raise
     status, headers, content = reply
-    length = () if status in (204, 304) else ((b"content-length", b"%d" % len(content)),)
-    encoded = [*_encoded(headers), *length]
+    encoded = [*_encoded(headers)]
+    if isinstance(content, bytes) and status not in (204, 304):
+        encoded.append((b"content-length", b"%d" % len(content)))
     held: Held | None = scope.get(HELD)
     if held is not None:
         encoded += await held.release()
     await send({"type": "http.response.start", "status": status, "headers": encoded})
-    await send({"type": "http.response.body", "body": b"" if method == "HEAD" else content})
+    if isinstance(content, bytes):
+        await send({"type": "http.response.body", "body": b"" if method == "HEAD" else content})
+    else:
+        await _stream(content, receive, send)
     if held is not None:
         await held.after_reply(name)
+
+
+async def _stream(chunks: AsyncGenerator[bytes, None], receive: Receive, send: Send) -> None:
+    async def pump() -> None:
+        async with contextlib.aclosing(chunks):
+            async for chunk in chunks:
+                await send({"type": "http.response.body", "body": chunk, "more_body": True})
+        await send({"type": "http.response.body", "body": b""})
+
+    pumping = asyncio.create_task(pump())
+    try:
+        await receive()  # Returns when the client goes or the response ends.
+    finally:
+        pumping.cancel()
+    with contextlib.suppress(OSError):
+        await asyncio.wait([pumping])
+        if not pumping.cancelled():
+            pumping.result()
 
 
 class _DisconnectWatch(threading.local):

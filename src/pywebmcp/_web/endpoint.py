@@ -7,19 +7,26 @@ from typing import Any
 from pydantic_core import from_json, to_json
 
 from pywebmcp._core import results
+from pywebmcp._core.call import Call
 from pywebmcp._core.context import Context, report_progress_to
 from pywebmcp._core.encoding import nests_deeper
 from pywebmcp._core.errors import Refusal, ToolError
 from pywebmcp._core.flow import NO_KEYWORDS, Flow, Function
 from pywebmcp._core.log import log_fault
 from pywebmcp._core.mounts import Mount
-from pywebmcp._core.pipeline import Call, run_call
+from pywebmcp._core.pipeline import run_call
 from pywebmcp._core.results import Result
 from pywebmcp._web.http import Header, Headers, Reply
 from pywebmcp._web.lists import changed_lists
+from pywebmcp._web.push import Audience
 from pywebmcp._web.site import Site, check_owner
 
 _JSON: Headers = (("content-type", "application/json"),)  # No cache stores the answer to a POST.
+_EVENTS: Headers = (
+    ("content-type", "text/event-stream"),
+    ("cache-control", "no-transform"),
+    ("x-accel-buffering", "no"),
+)
 _LONGEST_NAME = 128
 _MOST_WATCHED = 100
 
@@ -53,7 +60,9 @@ class Exchange(Call):
         self._can_wait = can_wait
 
     def answer(self, operation: str) -> Flow[Reply]:
-        return self._call() if operation == "call" else self._ask(self._list if operation == "list" else self._progress)
+        if operation == "call":
+            return self._call()
+        return self._ask({"list": self._list, "progress": self._progress, "events": self._events}[operation])
 
     def _call(self) -> Flow[Reply]:
         try:
@@ -72,6 +81,8 @@ class Exchange(Call):
 
     def _reply_to_call(self, result: Result) -> Flow[Reply]:
         more: dict[str, Any] = {"code": result.code, "changed": self.wrote and self.returned}
+        if self.dialog is not None:
+            more.update(next="approval", approval=self.dialog)
         if self.returned and self._ctx.page.effects:
             more["effects"] = self._ctx.page.effects
         if self.wrote and self.mounts:
@@ -86,7 +97,8 @@ class Exchange(Call):
             message = self._read()
             if self._site.signer.must_load:
                 yield self._site.load_secret, (), NO_KEYWORDS
-            return self._reply(to_json((yield from operation(message)))[1:-1])
+            answer = yield from operation(message)
+            return answer if isinstance(answer, Reply) else self._reply(to_json(answer)[1:-1])
         except Exception as error:
             shown = error if isinstance(error, ToolError) else self._site.framework.failure(error)
             if shown is None:
@@ -109,6 +121,8 @@ class Exchange(Call):
             self.id = self._name(message["id"])
             self.mounts = message.get("mounts")
             yield from self._check_csrf(message)
+        if "approval" in message:
+            self.approval, self.declined = self._name(message["approval"]), message.get("declined") is True
         if self._can_wait and "watch" in message:
             report_progress_to(self._ctx, functools.partial(self._site.progress.post, self._name(message["watch"])))
         return (yield from self._open(message.get("token")))
@@ -121,7 +135,8 @@ class Exchange(Call):
             yield site.load_secret, (), NO_KEYWORDS
         mount, claims = site.open(token)
         self.mount = mount
-        caller = self._ctx.caller = yield from site.framework.identify(self._ctx.request)
+        caller = yield from site.framework.identify(self._ctx.request)
+        caller = self._ctx.caller = caller if mount.tenant is None else mount.caller_in(caller)
         check_owner(claims, caller)
         return mount
 
@@ -188,3 +203,17 @@ class Exchange(Call):
             raise self._malformed(f"seen must be an object of at most {_MOST_WATCHED} calls")
         self._site.open(str(message.get("token")))
         return {"progress": (yield from self._site.progress.wait(seen, self._ctx)) if self._can_wait else None}
+
+    def _events(self, message: dict[str, Any]) -> Flow[Reply]:
+        site, after = self._site, message.get("after")
+        if site.push is None:
+            raise Refusal("denied", "This site does not push. See the `push` setting.")
+        site.open(str(message.get("token")))
+        asked = (
+            Audience.of((yield from site.framework.identify(self._ctx.request))),
+            self._name(after) if after else None,
+        )
+        headers = _EVENTS + site.origins.cors_headers(self._header)
+        if self._can_wait:
+            return Reply(200, headers, site.push.stream(*asked))
+        return Reply(200, headers, (yield Function(site.push.poll), asked, NO_KEYWORDS))

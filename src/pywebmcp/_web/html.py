@@ -41,7 +41,7 @@ def script_tag(base: str, *, nonce: str | None, inline: bool, flags: dict[str, s
 def mount_tag(mount: Mount, token: str, tools: ToolList | None) -> Markup:
     """Without `tools`, the page asks for the list. The JSON is already spelt for a single-quoted attribute."""
     toolset = mount.layout.toolset
-    bound = "" if mount.bound == "{}" else f" bound='{mount.bound}'"
+    bound = "" if mount.written == "{}" else f" bound='{mount.written}'"
     listed = "" if tools is None else f" rev=\"{tools.revision}\" tools='{tools.json}'"
     hidden = " while-hidden" if toolset.while_hidden else ""
     # The parser moves an element out of a table row but leaves a comment there, which is how the page can tell.

@@ -1,6 +1,6 @@
 """Requests and replies, as much of them as is the same in every framework."""
 
-from collections.abc import Callable
+from collections.abc import AsyncGenerator, Callable
 from typing import NamedTuple, TypeAlias
 
 Header: TypeAlias = Callable[[str], str | None]
@@ -12,4 +12,4 @@ Headers: TypeAlias = tuple[tuple[str, str], ...]
 class Reply(NamedTuple):
     status: int
     headers: Headers
-    body: bytes
+    body: bytes | AsyncGenerator[bytes, None]  # A stream only where the host said that it can wait.

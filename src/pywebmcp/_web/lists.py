@@ -18,14 +18,19 @@ def changed_lists(site: Site, mounts: list[dict[str, Any]], ctx: Context) -> Flo
     if len(mounts) > most:
         logger.warning("A page has more than %d mounts, so the rest were not listed. See Limits.mounts.", most)
     entries: list[dict[str, Any] | None] = []
+    caller = ctx.caller
     for named in mounts[:most]:
         token = named.get("token")
         try:
             if type(token) is str:
                 mount, claims = site.open(token)
+                ctx.caller = mount.caller_in(caller)
                 check_owner(claims, ctx.caller)
             else:
                 mount = _client_mount(site, named.get("toolset"), named.get("bound") or "{}")
+                ctx.caller = mount.caller_in(caller)
+                if mount.tenant is not None and ctx.caller is None:
+                    raise Refusal("denied", "This person does not belong to that workspace.")
         except (Refusal, SetupError) as refusal:
             entries.append({"tools": "[]", "rev": "refused", "error": shorten(str(refusal), 500)})
             continue

@@ -8,7 +8,7 @@ from pywebmcp._web.http import Header, Reply
 from pywebmcp._web.site import Site
 from pywebmcp._web.tool_forms import FormExchange
 
-MESSAGES = ("call", "list", "progress")
+MESSAGES = ("call", "list", "progress", "events")
 """The operations whose body the host reads, up to the size limit. A form's is left for the framework."""
 
 _NOT_FOUND = Reply(404, (("content-type", "text/plain"),), b"Not found")

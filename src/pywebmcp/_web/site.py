@@ -11,7 +11,7 @@ from typing import Any
 
 from markupsafe import Markup
 
-from pywebmcp._core.caller import Caller
+from pywebmcp._core.caller import Caller, Id
 from pywebmcp._core.checks import check_known
 from pywebmcp._core.context import Context
 from pywebmcp._core.errors import Refusal, SetupError
@@ -26,6 +26,7 @@ from pywebmcp._web.http import Header, Headers
 from pywebmcp._web.origin_trial import OriginTrials
 from pywebmcp._web.origins import Origins
 from pywebmcp._web.progress import ProgressBoard
+from pywebmcp._web.push import Push
 from pywebmcp._web.tokens import Claims, Signer
 from pywebmcp.stores import StoreSetting, open_store
 
@@ -41,6 +42,7 @@ class SiteSettings(CoreSettings, total=False):
     allow_origins: Iterable[str]
     origin_trial: str | Sequence[str] | None
     permissions_policy: str | None
+    push: bool
     inspector: bool | str
 
 
@@ -80,6 +82,7 @@ class Site:
         self.load_secret = Function(self.signer.load)
         self.framework = framework
         self.progress = ProgressBoard(self.store)
+        self.push = Push(self.store) if given.get("push") else None
         self._trials = OriginTrials(given.get("origin_trial"))
         self._page_headers: Headers = tuple(("origin-trial", text) for text in self._trials.texts)
         if policy := given.get("permissions_policy"):
@@ -87,7 +90,11 @@ class Site:
                 raise SetupError("permissions_policy is the header's text for this feature, such as 'tools=(self)'.")
             self._page_headers += (("permissions-policy", policy),)
         self.has_page_headers = bool(self._page_headers)
-        self._flags = {"data-debug": self.settings.debug, "data-inspector": given.get("inspector", False)}
+        self._flags = {
+            "data-debug": self.settings.debug,
+            "data-inspector": given.get("inspector", False),
+            "data-push": self.push is not None,
+        }
         self._open_remembered = functools.lru_cache(maxsize=4096)(self._open)
         self._verify_remembered = functools.lru_cache(maxsize=1024)(self._verify)
 
@@ -95,6 +102,10 @@ class Site:
         """The name of a tool that only a signed-in caller may use, if there is one."""
         tools = (tool for toolset in self.catalog.toolsets.values() for tool in toolset.tools.values())
         return next((tool.key for tool in tools if tool.public is False), None)
+
+    def invalidate(self, caller: Caller | Id | None, tenant: Id | None, toolset: Toolset | str | None) -> None:
+        if self.push is not None:
+            self.push.announce(caller, tenant, toolset)
 
     def script(self, base: str, *, nonce: str | None, inline: bool) -> Markup:
         return html.script_tag(base, nonce=nonce, inline=inline, flags=self._flags)
@@ -107,13 +118,16 @@ class Site:
 
     def render(self, toolset: Toolset | str, bound: Mapping[str, Any], ctx: Context, *, listed: bool) -> Flow[Markup]:
         mount = self.catalog.bind(toolset, bound)
+        ctx.caller = mount.caller_in(ctx.caller)
+        if mount.tenant is not None and ctx.caller is None:
+            return Markup()
         if self.signer.must_load:
             yield self.load_secret, (), NO_KEYWORDS
         tools: ToolList | None = (yield from list_tools(mount, ctx, self.settings)) if listed else None
         return html.mount_tag(mount, self.sign(mount, ctx.caller), tools)
 
     def sign(self, mount: Mount, caller: Caller | None) -> str:
-        return self._sign(mount.layout.toolset.name, mount.bound, caller)
+        return self._sign(mount.layout.toolset.name, mount.written, caller)
 
     def sign_form(self, name: str, caller: Caller | None) -> str:
         """A token for a form that posts to the app's own view. No toolset has an empty name, so it opens none."""

@@ -24,9 +24,9 @@ from pywebmcp._web.site import Site
 
 _PAGE = Markup(
     '<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">'
-    '<meta name="color-scheme" content="light dark"><title>{title}</title><h1>{title}</h1>{lines}<p>{advice}</p></html>'
+    '<meta name="color-scheme" content="light dark"><title>{title}</title><h1>{title}</h1>{lines}{advice}</html>'
 )
-_HTML = (("content-type", "text/html; charset=utf-8"), ("cache-control", "no-store"))
+_HTML = (("content-type", "text/html; charset=utf-8"), ("content-security-policy", "frame-ancestors 'self'"))
 _STATUSES = {"invalid_arguments": 422, "denied": 403, "too_large": 413, "internal": 500}
 
 
@@ -39,6 +39,9 @@ def form_attributes(
     if offer is None or offer.arguments.selectors:
         problem = "has no tool" if offer is None else "cannot use FromPage in a form, in tool"
         raise SetupError(f"Toolset {mount.layout.toolset.name!r} {problem} {key!r}.")
+    ctx.caller = mount.caller_in(ctx.caller)
+    if mount.tenant is not None and ctx.caller is None:
+        raise SetupError(f"A form for {key!r} was rendered for tenant {mount.tenant!r}, which the caller is not in.")
     if site.signer.must_load:
         yield site.load_secret, (), NO_KEYWORDS
     query = urlencode({"tool": key, "once": secrets.token_urlsafe(12), "token": site.sign(mount, ctx.caller)})
@@ -90,24 +93,50 @@ class FormExchange(Exchange):
         once = self._header("webmcp-call") or self._query.get("once", "")
         self.id = hashlib.sha256(repr((once, pairs)).encode(errors="backslashreplace")).hexdigest()[:32]
         self.args = FormFields(pairs)
+        self._pairs = pairs
+        self.approval, self.declined = self._query.get("approval"), "declined" in self._query
         return mount
 
     def _page(self, result: Result, text: str) -> Reply:
         if result.code is None and (address := self._next_address()):
             return Reply(303, (("location", quote(address, safe="%/:?#[]@!$&'()*+,;=")),), b"")
+        if self.dialog is not None and not self.sent.files:
+            return Reply(200, _HTML, self._question(self.dialog).encode())
         page = _PAGE.format(
             title="Done" if result.code is None else "That did not work",
-            lines=Markup().join(Markup("<p>{}</p>").format(line) for line in text.splitlines()),
-            advice="Use the browser's Back button to return to the form.",
+            lines=_paragraphs(text.splitlines()),
+            advice=Markup("<p>Use the browser's Back button to return to the form.</p>"),
         )
         return Reply(200 if result.code is None else _STATUSES.get(result.code, 409), _HTML, page.encode())
 
-    def _next_address(self) -> str | None:
-        referer = self._header("referer") or ""
+    def _question(self, dialog: dict[str, Any]) -> Markup:
+        """The dialog, for a browser that runs no script: a form that sends the same fields again."""
+        action = "?" + urlencode({**self._query, "approval": dialog["id"], "back": self._back()})
+        fields = (
+            Markup('<input type="hidden" name="{}" value="{}">').format(*each)
+            for each in self._pairs
+            if isinstance(each[1], str)
+        )
+        form = Markup(
+            '<form method="post" action="{0}">{1}<button formaction="{0}&amp;declined=1">Decline</button> '
+            "<button>Approve</button></form>"
+        ).format(action, Markup().join(fields))
+        lines = [dialog["text"], *(": ".join(row) for row in dialog["arguments"])]
+        return _PAGE.format(title=dialog["title"], lines=_paragraphs(lines), advice=form)
+
+    def _back(self) -> str:
         # A referrer policy may have cut it down to the origin, and it may be anything if no browser sent it.
-        back = referer if referer.startswith(f"{self._header('origin')}/") else ""
+        address = self._query.get("back") or self._header("referer") or ""
+        return address if address.startswith(f"{self._header('origin')}/") else ""
+
+    def _next_address(self) -> str | None:
+        back = self._back()
         asked = [effect["url"] for effect in self._ctx.page.effects if effect["type"] == "navigate"]
         return urljoin(back, asked[-1]) if asked else back or None
+
+
+def _paragraphs(lines: list[str]) -> Markup:
+    return Markup().join(Markup("<p>{}</p>").format(line) for line in lines)
 
 
 def _text_of(result: Result) -> str:

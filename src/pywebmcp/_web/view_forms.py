@@ -20,6 +20,7 @@ from pywebmcp._core.checks import check_known, check_value
 from pywebmcp._core.context import Context
 from pywebmcp._core.errors import Refusal, SetupError, ToolError
 from pywebmcp._core.flow import NO_KEYWORDS, Flow
+from pywebmcp._core.guards import SIMULATED
 from pywebmcp._core.hooks import CallEvent, ResultEvent, notify
 from pywebmcp._core.log import log_fault
 from pywebmcp._core.problems import shorten
@@ -82,6 +83,8 @@ def form_attributes(site: Site, form: FormTool, ctx: Context) -> Flow[Markup]:
         description = check_value("description", str(form.description or ""))
     except SetupError as error:
         raise SetupError(f"Form {form.name!r}: {error}".replace("Add a docstring", "Give it description=...")) from None
+    if ctx.caller is not None and ctx.caller.simulated:
+        return Markup()
     if site.signer.must_load:
         yield site.load_secret, (), NO_KEYWORDS
     about = {"description": description, "fields": form.fields, "token": site.sign_form(form.name, ctx.caller)}
@@ -126,6 +129,8 @@ class Submission:
             self.name = claims.bound
             ctx.caller = yield from site.framework.identify(ctx.request)
             check_owner(claims, ctx.caller)
+            if ctx.caller is not None and ctx.caller.simulated:
+                raise Refusal("denied", SIMULATED)
             yield from run_once.claim(self._id, settings)
         except ToolError as refusal:
             self._refusal = refusal

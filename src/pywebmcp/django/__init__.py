@@ -3,6 +3,7 @@
 from pywebmcp._extras import needs_extra
 
 with needs_extra("django"):
-    from pywebmcp.django._rendering import aidentify, arender, form, render, script
+    from pywebmcp.django._controls import approvals, invalidate
+    from pywebmcp.django._rendering import aidentify, arender, form, identify, render, script
 
-__all__ = ["aidentify", "arender", "form", "render", "script"]
+__all__ = ["aidentify", "approvals", "arender", "form", "identify", "invalidate", "render", "script"]

@@ -51,7 +51,7 @@ def _unknown_permissions(site: Site) -> Iterator[checks.Warning]:
     }
     for toolset in site.catalog.toolsets.values():
         for tool in toolset.tools.values():
-            for named in (permission.function.call for permission in tool.permissions):
+            for named in (each.function.call for each in tool.option_functions):
                 if isinstance(named, NamedPermission) and named.name not in known:
                     yield checks.Warning(
                         f"Tool {tool.key!r} needs the permission {named.name!r}, which no model defines.",

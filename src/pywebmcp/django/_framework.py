@@ -5,7 +5,7 @@ import contextlib
 from collections.abc import Awaitable, Callable, Iterable
 from typing import Any
 
-from asgiref.sync import async_to_sync
+from asgiref.sync import async_to_sync, sync_to_async
 from django.conf import settings
 from django.contrib import messages
 from django.core import exceptions
@@ -50,6 +50,10 @@ def wait(awaitable: Awaitable[Any]) -> Any:
         return await awaitable
 
     return async_to_sync(awaited)()
+
+
+def in_request_thread(function: Callable[..., Any], *args: Any) -> Awaitable[Any]:
+    return sync_to_async(function)(*args)
 
 
 def has_middleware(base: type) -> bool:

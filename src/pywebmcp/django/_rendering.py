@@ -54,10 +54,15 @@ async def arender(request: HttpRequest, toolset: Toolset | str, /, **bound: Any)
     return await sync_to_async(render)(request, toolset, **bound)
 
 
+def identify(request: HttpRequest) -> Caller | None:
+    """The caller, as tools see them."""
+    visit = _visit(request)
+    return _run(visit, visit.identify(request))  # type: ignore[no-any-return]
+
+
 async def aidentify(request: HttpRequest) -> Caller | None:
     """The caller. An async view awaits this before it renders a template that mounts tools."""
-    visit = _visit(request)
-    return await sync_to_async(_run)(visit, visit.identify(request))  # type: ignore[no-any-return]
+    return await sync_to_async(identify)(request)
 
 
 def form(

@@ -18,7 +18,7 @@ from pywebmcp._web.site import Site, SiteSettings
 from pywebmcp.django._framework import DjangoFramework
 
 _NAMES = {name.upper() for name in SiteSettings.__optional_keys__ - {"path"}} | {"TOOLSETS"}
-_DOTTED_PATHS = ("identify", "on_call", "on_result")
+_DOTTED_PATHS = ("identify", "on_call", "on_result", "on_decision", "on_approval")
 
 
 @functools.cache

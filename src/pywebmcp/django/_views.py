@@ -1,11 +1,9 @@
 """The endpoint, once for WSGI and once for ASGI."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
-from typing import Any
 
-from asgiref.sync import sync_to_async
-from django.http import HttpRequest, HttpResponse
+from django.db import connections
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 
 from pywebmcp._core.context import Cancellation, Context
 from pywebmcp._core.drivers import run_async, run_sync
@@ -14,29 +12,28 @@ from pywebmcp._core.page import Page
 from pywebmcp._web.http import Reply
 from pywebmcp._web.routing import MESSAGES, answer
 from pywebmcp._web.wsgi import header_lookup
-from pywebmcp.django._framework import wait
+from pywebmcp.django._framework import in_request_thread, wait
 from pywebmcp.django._site import get_site
 
 
-def endpoint(request: HttpRequest, name: str) -> HttpResponse:
+def endpoint(request: HttpRequest, name: str) -> HttpResponseBase:
     return _response(run_sync(_answer(request, name, Cancellation(), can_wait=False), wait))
 
 
-async def async_endpoint(request: HttpRequest, name: str) -> HttpResponse:
+async def async_endpoint(request: HttpRequest, name: str) -> HttpResponseBase:
     cancellation = Cancellation()
     flow = _answer(request, name, cancellation, can_wait=True)
-    task = asyncio.create_task(run_async(flow, cancellation, _in_request_thread))
+    task = asyncio.create_task(run_async(flow, cancellation, in_request_thread))
     try:
-        return _response(await asyncio.shield(task))
+        reply = await asyncio.shield(task)
     except asyncio.CancelledError:
         # Django cancels a view when its client goes, and then closes the database. A write must end before that.
         cancellation.request()
         await asyncio.wait([task])
         raise
-
-
-def _in_request_thread(function: Callable[..., Any], *args: Any) -> Awaitable[Any]:
-    return sync_to_async(function)(*args)
+    if not isinstance(reply.body, bytes):
+        await in_request_thread(connections.close_all)  # Otherwise each open stream would hold a connection.
+    return _response(reply)
 
 
 def _answer(request: HttpRequest, name: str, cancellation: Cancellation, can_wait: bool) -> Flow[Reply]:
@@ -52,6 +49,6 @@ def _body(request: HttpRequest, limit: int) -> bytes | None:
     return None if len(body) > limit else body
 
 
-def _response(reply: Reply) -> HttpResponse:
+def _response(reply: Reply) -> HttpResponseBase:
     status, headers, body = reply
-    return HttpResponse(body, status=status, headers=headers)
+    return (HttpResponse if isinstance(body, bytes) else StreamingHttpResponse)(body, status=status, headers=headers)

@@ -5,10 +5,12 @@ import weakref
 from collections.abc import Iterable
 from typing import Any, Unpack
 
-from flask import Flask, Response, current_app, request
+from flask import Flask, Response, current_app, has_app_context, request
 from markupsafe import Markup
 from werkzeug.exceptions import RequestEntityTooLarge
 
+from pywebmcp._core.approvals import Approvals
+from pywebmcp._core.caller import Caller, Id
 from pywebmcp._core.context import Cancellation, Context
 from pywebmcp._core.drivers import run_sync, wait_in_new_loop
 from pywebmcp._core.errors import SetupError
@@ -74,9 +76,28 @@ class WebMCP:
             site.catalog.add(toolset)
         return toolset
 
+    @property
+    def approvals(self) -> Approvals:
+        """The requests for approval of the current app."""
+        return Approvals(self._current_site().catalog, self._current_site().settings)
+
+    def invalidate(
+        self, *, caller: Caller | Id | None = None, tenant: Id | None = None, toolset: Toolset | str | None = None
+    ) -> None:
+        """Have the open tabs that match all of these refresh their tools. It needs `push=True`."""
+        self._current_site().invalidate(caller, tenant, toolset)
+
+    def _current_site(self) -> Site:
+        """A worker or a script may have no app context, and needs none where there is only one app."""
+        return next(iter(self._sites)) if len(self._sites) == 1 and not has_app_context() else _site()
+
     def script(self, *, nonce: str | None = None, inline: bool = True) -> Markup:
         """The runtime's tag, for `<head>`. Under a strict Content Security Policy, give `nonce` or `inline=False`."""
         return _site().script(_base(), nonce=nonce or getattr(request, "csp_nonce", None), inline=inline)
+
+    def identify(self) -> Caller | None:
+        """The caller, as tools see them."""
+        return run_sync(_visit().identify(_request()))
 
     def render(self, toolset: Toolset | str, /, **bound: Any) -> Markup:
         """A mount: the toolset's tools are offered while this element is on screen."""
@@ -122,6 +143,7 @@ def _endpoint(name: str) -> Response:
     reply = run_sync(
         answer(site, current.method, name, current.environ.get("QUERY_STRING", ""), header, body, ctx, False)
     )
+    assert isinstance(reply.body, bytes)
     return Response(reply.body, reply.status, reply.headers)
 
 

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from pywebmcp._core.store import StoreError
+from pywebmcp._core.store import EVERYONE, MOST_NOTICES, NOTICE_SECONDS, StoreError
 
 FORMAT = 1
 
@@ -23,6 +23,7 @@ _SCHEMA = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, value BLOB NOT NULL, expires REAL NOT NULL) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS sweep (id INTEGER PRIMARY KEY, last_key TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS notices (id INTEGER PRIMARY KEY AUTOINCREMENT, notice BLOB NOT NULL, at REAL NOT NULL);
 INSERT OR IGNORE INTO sweep VALUES (1, '');
 PRAGMA user_version = {FORMAT};
 COMMIT;
@@ -31,6 +32,8 @@ _ADD = """
 INSERT INTO entries VALUES (?, ?, ?)
 ON CONFLICT (key) DO UPDATE SET value = excluded.value, expires = excluded.expires WHERE expires <= ?
 """
+_NOTICE_RANGE = "SELECT coalesce((SELECT min(id) FROM notices), 1), coalesce((SELECT max(id) FROM notices), 0)"
+_FORGET_NOTICES = "DELETE FROM notices WHERE id < (SELECT id FROM notices WHERE at >= ? ORDER BY id LIMIT 1)"
 _NEXT_STRETCH = f"""
 SELECT last_key, (SELECT key FROM entries WHERE key > last_key ORDER BY key LIMIT 1 OFFSET {_SWEEP_KEYS}) FROM sweep
 """
@@ -79,6 +82,28 @@ class SQLiteStore:
     def get(self, key: str) -> bytes | None:
         rows = self._run("SELECT value FROM entries WHERE key = ? AND expires > ?", (key, time.time()))[1]
         return rows[0][0] if rows else None
+
+    def replace(self, key: str, old: bytes, new: bytes | None) -> bool:
+        action, values = ("DELETE FROM entries", ()) if new is None else ("UPDATE entries SET value = ?", (new,))
+        return (
+            self._run(f"{action} WHERE key = ? AND value = ? AND expires > ?", (*values, key, old, time.time()))[0] == 1
+        )
+
+    def members(self, group: str) -> dict[str, bytes]:
+        within = f"{group}/", f"{group}0", time.time()  # "0" is the character after "/".
+        return dict(self._run("SELECT key, value FROM entries WHERE key >= ? AND key < ? AND expires > ?", within)[1])
+
+    def announce(self, notice: bytes) -> None:
+        now = time.time()
+        self._run("INSERT INTO notices (notice, at) VALUES (?, ?)", (notice, now))
+        self._run(_FORGET_NOTICES, (now - NOTICE_SECONDS,))
+
+    def notices(self, after: str | None) -> tuple[str, list[bytes]]:
+        [(first, last)] = self._run(_NOTICE_RANGE, ())[1]
+        if after is None or not after.isdecimal() or not max(first - 1, last - MOST_NOTICES + 1) <= int(after) <= last:
+            return str(last), [EVERYONE]
+        rows = self._run("SELECT notice FROM notices WHERE id > ? AND id <= ? ORDER BY id", (int(after), last))[1]
+        return str(last), [notice for (notice,) in rows]
 
     def close(self) -> None:
         with self._lock:

@@ -7,6 +7,7 @@ from typing import Any, Self, Unpack, cast
 from bs4 import Tag
 from pydantic_core import from_json, to_json
 
+from pywebmcp._core.approvals import Approvals
 from pywebmcp._core.caller import Caller
 from pywebmcp._core.context import Cancellation
 from pywebmcp._core.drivers import run_async, run_sync
@@ -49,6 +50,7 @@ class FakePage:
 
     Attributes:
         effects: What tools have asked of the page, in order.
+        dialogs: The `title`, `text` and `arguments` of each approval dialog that was shown.
     """
 
     def __init__(
@@ -62,6 +64,7 @@ class FakePage:
         self._document = Document()
         self._mounts: dict[int, FakeMount] = {}
         self._csrf: str | None = None
+        self.dialogs: list[dict[str, Any]] = []
         self.effects: list[dict[str, Any]] = []
 
     @property
@@ -71,6 +74,11 @@ class FakePage:
     @caller.setter
     def caller(self, caller: Caller | None) -> None:
         self._direct().caller = caller
+
+    @property
+    def approvals(self) -> Approvals:
+        """What a host's `approvals` would be, for testing `Confirm(by=...)` without an app."""
+        return Approvals(self._direct().site.catalog, self._direct().site.settings)
 
     @property
     def html(self) -> str:
@@ -105,9 +113,12 @@ class FakePage:
     def names(self) -> list[str]:
         return [tool["name"] for tool in self.tools()]
 
-    def call(self, name: str, args: Mapping[str, Any] | None = None) -> Any:
-        """Call a tool. One that is not listed is sent all the same, so that a test can see the server refuse it."""
-        return run_sync(self._call(name, args, Cancellation()))
+    def call(self, name: str, args: Mapping[str, Any] | None = None, *, approve: bool | None = None) -> Any:
+        """Call a tool. One that is not listed is sent all the same, so that a test can see the server refuse it.
+
+        `approve` answers the dialog, if there is one. Left unanswered, the result is `approval_required`.
+        """
+        return run_sync(self._call(name, args, approve, Cancellation()))
 
     async def aopen(self, url: str) -> Self:
         return await run_async(self._open(url), Cancellation())
@@ -115,10 +126,10 @@ class FakePage:
     async def atools(self) -> list[dict[str, Any]]:
         return await run_async(self._tools(), Cancellation())
 
-    async def acall(self, name: str, args: Mapping[str, Any] | None = None) -> Any:
+    async def acall(self, name: str, args: Mapping[str, Any] | None = None, *, approve: bool | None = None) -> Any:
         """`call`, on the running event loop. Cancelling the task cancels the call."""
         cancellation = Cancellation()
-        return await run_async(self._call(name, args, cancellation), cancellation)
+        return await run_async(self._call(name, args, approve, cancellation), cancellation)
 
     def _direct(self) -> DirectServer:
         if not isinstance(self._server, DirectServer):
@@ -153,16 +164,30 @@ class FakePage:
         ]
         return sorted([*tools, *(form.descriptor() for form in self._forms().values())], key=lambda tool: tool["name"])
 
-    def _call(self, name: str, args: Mapping[str, Any] | None, cancellation: Cancellation) -> Flow[Any]:
+    def _call(
+        self, name: str, args: Mapping[str, Any] | None, approve: bool | None, cancellation: Cancellation
+    ) -> Flow[Any]:
         form = self._forms().get(name)
-        reply = yield from (self._send(name, args, cancellation) if form is None else self._submit(form, args or {}))
+
+        def send(answer: dict[str, Any]) -> Flow[dict[str, Any]]:
+            return (
+                self._send(name, args, answer, cancellation) if form is None else self._submit(form, args or {}, answer)
+            )
+
+        reply = yield from send({})
+        if dialog := reply.get("approval"):
+            self.dialogs.append({member: value for member, value in dialog.items() if member != "id"})
+            if approve is not None:
+                reply = yield from send({"approval": dialog["id"], **({} if approve else {"declined": True})})
         for effect in reply.get("effects", ()):
             self.effects.append(effect)
             if effect["type"] == "swap":
                 self._document.swap(effect["selector"], effect["html"])
         return reply["result"]
 
-    def _send(self, name: str, args: Mapping[str, Any] | None, cancellation: Cancellation) -> Flow[dict[str, Any]]:
+    def _send(
+        self, name: str, args: Mapping[str, Any] | None, answer: dict[str, Any], cancellation: Cancellation
+    ) -> Flow[dict[str, Any]]:
         shown = yield from self._shown()
         offered = _by_name(shown).get(name, [])
         if problem := _problem(offered):
@@ -177,7 +202,7 @@ class FakePage:
                 "page": {each: self._document.values(at, elements) for each, at in descriptor.get("page", {}).items()},
                 "id": None if descriptor.get("annotations", {}).get("readOnlyHint") else secrets.token_hex(16),
             }
-            reply = yield from self._post("call", message, cancellation)
+            reply = yield from self._post("call", message | answer, cancellation)
             if reply.get("code") != "stale":
                 break
         return reply
@@ -196,8 +221,8 @@ class FakePage:
         forms = (FakeForm(self._document, marker) for marker in self._document.form_markers())
         return {form.name: form for form in forms if is_rendered(form.element)}
 
-    def _submit(self, form: FakeForm, args: Mapping[str, Any]) -> Flow[dict[str, Any]]:
-        reply = yield from form.submit(cast(ClientServer, self._server), args)
+    def _submit(self, form: FakeForm, args: Mapping[str, Any], answer: dict[str, Any]) -> Flow[dict[str, Any]]:
+        reply = yield from form.submit(cast(ClientServer, self._server), args, answer)
         if reply.get("location") and not reply["code"]:
             yield from self._open(reply["location"])
         return reply

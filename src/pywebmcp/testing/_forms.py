@@ -42,7 +42,7 @@ class FakeForm:
         schema = {"type": "object", "properties": properties, "required": required}
         return {"name": self.name, "description": self._about["description"], "inputSchema": schema}
 
-    def submit(self, server: ClientServer, args: Mapping[str, Any]) -> Flow[dict[str, Any]]:
+    def submit(self, server: ClientServer, args: Mapping[str, Any], answer: Mapping[str, Any]) -> Flow[dict[str, Any]]:
         """The reply. If the site redirected, it has a `location`."""
         if unknown := args.keys() - self._writable.keys():
             return failure("invalid_arguments", f"{min(unknown)}: is not a field of this form")
@@ -51,7 +51,9 @@ class FakeForm:
         url, data = urljoin(server.url, str(self.element.get("action", ""))), urlencode(self._fields(args))
         if str(self.element.get("method", "")).lower() == "post":
             headers["content-type"] = "application/x-www-form-urlencoded"
-            response = yield from server.send("post", url, data.encode(), headers)
+            response = yield from server.send(
+                "post", f"{url}&{urlencode(answer)}" if answer else url, data.encode(), headers
+            )
         else:
             response = yield from server.send("get", f"{url.partition('?')[0]}?{data}", None, headers)
         verdict = re.search(rf"webmcp-{call_id}=([\w-]+)", response.cookies)

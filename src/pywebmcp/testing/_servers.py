@@ -42,6 +42,7 @@ class DirectServer:
         fits = len(body) <= self.site.settings.limits.call_bytes
         ctx = Context(self._request, Page(), cancellation)
         reply = yield from Exchange(self.site, _JSON.get, body if fits else None, ctx).answer(operation)
+        assert isinstance(reply.body, bytes)
         return Response(reply.status, reply.body)
 
 

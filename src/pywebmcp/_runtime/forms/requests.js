@@ -26,13 +26,15 @@ const takeVerdict = (id) => {
  * @param {HTMLFormElement} form
  * @param {HTMLElement | null} submitter
  * @param {Record<string, string>} headers
+ * @param {string} answer What the person said to an approval dialog, for the address.
+ * @param {FormData} data
  * @returns {Promise<Outcome>}
  */
-export const send = async (runtime, form, submitter, headers) => {
+export const send = async (runtime, form, submitter, headers, answer = "", data = new FormData(form, submitter)) => {
   const setting = (/** @type {string} */ name) =>
     submitter?.getAttribute(`form${name}`) ?? form.getAttribute(name) ?? "";
   const address = new URL(setting("action") || location.href, document.baseURI);
-  const data = new FormData(form, submitter);
+  address.search += answer;
   const encoded = new URLSearchParams(
     [...data].map(([name, value]) => [name, typeof value === "string" ? value.replace(/\r?\n/g, "\r\n") : value.name]),
   );
@@ -45,6 +47,19 @@ export const send = async (runtime, form, submitter, headers) => {
     // A redirect is left for the page to follow, so that the person gets the messages that wait there.
     const response = await fetch(address, { method: isPost ? "POST" : "GET", headers, body, redirect: "manual" });
     const json = headers.accept ? await response.json().catch(() => null) : null;
+    if (json?.approval) {
+      /** @param {Message} message */
+      const resend = ({ approval, declined }) =>
+        send(runtime, form, submitter, headers, `&approval=${approval}${declined ? "&declined=1" : ""}`, data);
+      const left = new AbortController();
+      const name = form.getAttribute("toolname");
+      document.modelContext?.addEventListener(
+        "toolcancel",
+        (/** @type {any} */ event) => event.toolName === name && left.abort(),
+        { signal: left.signal },
+      );
+      return (await runtime.load_("approval"))(json, {}, resend, left.signal).finally(() => left.abort());
+    }
     /** @type {Outcome | undefined} */
     const outcome = json?.webmcp ? json : takeVerdict(headers["webmcp-call"]);
     if (outcome)

@@ -1,0 +1,25 @@
+"""One call."""
+
+from typing import Any
+
+from pywebmcp._core.mounts import Mount
+from pywebmcp._core.offer import Offer
+
+
+class Call:
+    """What the page sent, and how far it has got. The host fills in the first part while admitting it."""
+
+    key = ""
+    args: Any = None  # As sent, until they have been validated.
+    page_values: Any = None
+    id: str | None = None
+    mount: Mount | None = None
+    approval: str | None = None  # The dialog that the page is answering.
+    declined = False
+
+    offer: Offer | None = None
+    sent: Any = None
+    dialog: dict[str, Any] | None = None  # What the page must ask the person. It never joins the agent's result.
+    started = False  # The function was entered.
+    wrote = False  # It was entered, and is not read-only.
+    returned = False  # It ended without failing.
