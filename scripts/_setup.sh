@@ -140,6 +140,13 @@ need_node() {
   npm install --no-audit --no-fund --loglevel=error
 }
 
+# Debian's redis-server package adds only a system service and this link: the program itself is in redis-tools.
+need_redis() {
+  have redis-server && return
+  have redis-check-rdb || apt_install redis-tools || die "redis-server is needed. Install it and run this again."
+  ln -sf "$(command -v redis-check-rdb)" "$VENV/bin/redis-server"
+}
+
 find_browser() {
   python -c 'from pywebmcp._chrome import find_browser; print(find_browser())' 2>/dev/null
 }

@@ -1,5 +1,6 @@
 """Requests for approval, as they are kept in the store."""
 
+import contextlib
 import hashlib
 import re
 import secrets
@@ -9,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 from pydantic_core import from_json, to_json
 
 from pywebmcp._core.errors import Refusal
-from pywebmcp._core.store import Store
+from pywebmcp._core.store import Store, StoreError
 
 Kind = Literal["dialog", "caller", "other"]
 """Who answers: the page's dialog, the caller through the app, or a second person."""
@@ -59,18 +60,20 @@ class Requests:
         # Visitors cannot be told apart, so a cap on all of them would let one shut out the rest.
         owner = _digest(wanted.caller, wanted.tenant) if wanted.caller else _digest(wanted.fingerprint)
         taken = {key: Request(**from_json(each)) for key, each in self._store.members(f"approval:{owner}").items()}
-        for existing in taken.values():
-            if existing.fingerprint == wanted.fingerprint:
-                return existing, False
+        # A race with a slot coming free can file one call twice, and either may be the one that was answered.
+        if same := [each for each in taken.values() if each.fingerprint == wanted.fingerprint]:
+            return min(same, key=lambda each: each.state == "pending"), False
         for slot in range(self._slots):
             key = f"approval:{owner}/{slot}"
             if key in taken:
                 continue
             request, ttl = wanted._replace(id=f"{owner}-{slot}-{secrets.token_hex(16)}"), wanted.expires - time.time()
+            # Listed first: a listing with no request is ignored, but a request with none would never be answered.
+            if request.kind != "dialog":
+                self._store.put(_listing_key(request), b"", ttl)
             if self._store.add(key, request.stored, ttl):
-                if request.kind != "dialog":
-                    self._store.put(_listing_key(request), b"", ttl)
                 return request, True
+            self._unlist(request)
             if (rival := self._read(key)) and rival.fingerprint == wanted.fingerprint:
                 return rival, False
         raise Refusal("denied", f"{self._slots} calls are already waiting for approval. Wait until some are answered.")
@@ -78,13 +81,18 @@ class Requests:
     def change(self, old: Request, new: Request | None) -> bool:
         """Replace or remove a request. Of all the workers that try, exactly one succeeds."""
         changed = self._store.replace(_slot_of(old.id) or "", old.stored, None if new is None else new.stored)
-        if changed and old.kind != "dialog":
-            self._store.replace(_listing_key(old), b"", None)
+        if changed:
+            self._unlist(old)
         return changed
 
     def waiting_in(self, tenant: str | None) -> list[Request]:
         found = (self.find(key.partition("/")[2]) for key in self._store.members(f"waiting:{_digest(tenant)}"))
         return [each for each in found if each is not None and each.state == "pending"]
+
+    def _unlist(self, request: Request) -> None:
+        if request.kind != "dialog":
+            with contextlib.suppress(StoreError):  # It expires anyway, and what came before it has already happened.
+                self._store.replace(_listing_key(request), b"", None)
 
     def _read(self, key: str) -> Request | None:
         stored = self._store.get(key)

@@ -3,12 +3,12 @@
 import functools
 import math
 import re
-import time
 from collections.abc import Callable
 from typing import Any, ParamSpec, TypeVar
 
 from pywebmcp._core.store import EVERYONE, MOST_NOTICES, NOTICE_SECONDS, StoreError
 from pywebmcp._extras import needs_extra
+from pywebmcp.stores import _redis_scripts as scripts
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -16,35 +16,8 @@ T = TypeVar("T")
 FORMAT = 1  # Part of every key, so that a later format can be told from this one and migrated.
 
 _PATIENCE_SECONDS = 2
-_CURSOR = re.compile(r"\d{1,15}-\d{1,15}")
-
-# A key in a group is also noted in that group's set, which lives as long as its longest-lived member.
-_SET = """
-local options = {}
-if ARGV[2] ~= '' then options = {'PX', ARGV[2]} end
-if ARGV[3] == 'new' then table.insert(options, 'NX') end
-if not redis.call('SET', KEYS[1], ARGV[1], unpack(options)) then return 0 end
-if KEYS[2] then
-  local left = redis.call('PTTL', KEYS[2])
-  redis.call('SADD', KEYS[2], KEYS[1])
-  if ARGV[2] == '' then redis.call('PERSIST', KEYS[2])
-  elseif left ~= -1 and left < tonumber(ARGV[2]) then redis.call('PEXPIRE', KEYS[2], ARGV[2]) end
-end
-return 1
-"""
-_REPLACE = """
-if redis.call('GET', KEYS[1]) ~= ARGV[1] then return 0 end
-if ARGV[2] then redis.call('SET', KEYS[1], ARGV[2], 'KEEPTTL') else redis.call('DEL', KEYS[1]) end
-return 1
-"""
-_MEMBERS = """
-local found = {}
-for _, key in ipairs(redis.call('SMEMBERS', KEYS[1])) do
-  local value = redis.call('GET', key)
-  if value then table.insert(found, {key, value}) else redis.call('SREM', KEYS[1], key) end
-end
-return found
-"""
+_MOST_CONNECTIONS = 10_000  # One for each waiting thread. redis-py's own limit would refuse the 101st.
+_CURSOR = re.compile(r"([0-9a-f]{1,8})-([0-9]{1,15}-[0-9]{1,15})")
 
 
 def _reported(method: Callable[P, T]) -> Callable[P, T]:
@@ -75,10 +48,18 @@ class RedisStore:
 
         # A command that may have been carried out is never sent again. The pool replaces dead connections itself.
         self._redis: Any = redis.Redis.from_url(
-            url, socket_timeout=_PATIENCE_SECONDS, socket_connect_timeout=_PATIENCE_SECONDS, retry=Retry(NoBackoff(), 0)
+            url,
+            socket_timeout=_PATIENCE_SECONDS,
+            socket_connect_timeout=_PATIENCE_SECONDS,
+            retry=Retry(NoBackoff(), 0),
+            max_connections=_MOST_CONNECTIONS,
         )
         self._prefix = f"{prefix}:{FORMAT}:"
-        self._set, self._replace, self._members = map(self._redis.register_script, (_SET, _REPLACE, _MEMBERS))
+        self._log = self._prefix + "notices"
+        self._set, self._replace, self._members, self._announce, self._notices = map(
+            self._redis.register_script,
+            (scripts.SET, scripts.REPLACE, scripts.MEMBERS, scripts.ANNOUNCE, scripts.NOTICES),
+        )
 
     def add(self, key: str, value: bytes, ttl: float | None) -> bool:
         return self._write(key, value, ttl, "new")
@@ -88,9 +69,7 @@ class RedisStore:
 
     @_reported
     def _write(self, key: str, value: bytes, ttl: float | None, which: str) -> bool:
-        group, slash, _ = key.partition("/")
-        keys = [self._key(key), *([f"{self._prefix}group:{group}"] if slash else ())]
-        return bool(self._set(keys, [value, "" if ttl is None else max(1, math.ceil(ttl * 1000)), which]))
+        return bool(self._set(self._key_and_group(key), [value, "" if ttl is None else math.ceil(ttl * 1000), which]))
 
     @_reported
     def get(self, key: str) -> bytes | None:
@@ -98,31 +77,33 @@ class RedisStore:
 
     @_reported
     def replace(self, key: str, old: bytes, new: bytes | None) -> bool:
-        return bool(self._replace([self._key(key)], [old] if new is None else [old, new]))
+        return bool(self._replace(self._key_and_group(key), [old] if new is None else [old, new]))
 
     @_reported
     def members(self, group: str) -> dict[str, bytes]:
-        found = self._members([f"{self._prefix}group:{group}"])
+        found = self._members([self._group(group)])
         return {key.decode().removeprefix(self._key("")): value for key, value in found}
 
     @_reported
     def announce(self, notice: bytes) -> None:
-        oldest = f"{int((time.time() - 2 * NOTICE_SECONDS) * 1000)}-0"
-        log = self._prefix + "notices"
-        self._redis.pipeline().xadd(log, {"notice": notice}, minid=oldest).expire(log, 2 * NOTICE_SECONDS).execute()
+        self._announce([self._log], [math.ceil(NOTICE_SECONDS * 1000), notice])
 
     @_reported
     def notices(self, after: str | None) -> tuple[str, list[bytes]]:
-        log = self._prefix + "notices"
-        if after is not None and _CURSOR.fullmatch(after):
-            entries = self._redis.xrange(log, f"({after}", count=MOST_NOTICES)
-            if len(entries) < MOST_NOTICES:
-                return entries[-1][0].decode() if entries else after, [fields[b"notice"] for _, fields in entries]
-        latest = self._redis.xrevrange(log, count=1)
-        return latest[0][0].decode() if latest else "0-0", [EVERYONE]
+        cursor = _CURSOR.fullmatch(after or "")
+        asked = [math.ceil(NOTICE_SECONDS * 1000), *(cursor.groups() if cursor else ("", "")), MOST_NOTICES]
+        run, latest, *known = self._notices([self._log], asked)
+        return f"{run.decode()}-{latest.decode()}", known[0] if known else [EVERYONE]
 
     def close(self) -> None:
         self._redis.close()
 
     def _key(self, key: str) -> str:
         return f"{self._prefix}entry:{key}"
+
+    def _group(self, group: str) -> str:
+        return f"{self._prefix}group:{group}"
+
+    def _key_and_group(self, key: str) -> list[str]:
+        group, slash, _ = key.partition("/")
+        return [self._key(key), self._group(group)] if slash else [self._key(key)]
