@@ -12,7 +12,17 @@ OURS = "ours"
 
 # Samples are in seconds, bytes or counts.
 _UNITS = {"µs": 1e-6, "ms": 1e-3, "KB": 1024, "events": 1}
-_PACKAGES = ("pywebmcp", "pydantic", "fastapi", "django", "fastapi-webmcp", "webmcp-django", "mcp", "fastmcp")
+_PACKAGES = (
+    "pywebmcp",
+    "pydantic",
+    "fastapi",
+    "django",
+    "fastapi-webmcp",
+    "webmcp-django",
+    "mcp",
+    "fastmcp",
+    "pycasbin",
+)
 
 
 @dataclass(frozen=True)

@@ -87,6 +87,9 @@ class _Rules(NamedTuple):
     conditional: tuple[tuple[str, Grant], ...]
 
 
+_NO_RULES = _Rules(_NO_GRANT, None, (), ())
+
+
 class Policy:
     """Roles, each a list of grants. Deny wins, no grant denies, and an error in a rule denies."""
 
@@ -103,7 +106,12 @@ class Policy:
                     if self._actions[action.key] is not action:
                         raise SetupError(f"Two resources are named {action.resource.key!r}.")
                     self._grants.setdefault(action, {}).setdefault(role, []).append(grant)
-        self._rules = functools.lru_cache(maxsize=65536)(self._gather)
+        # A cache by a caller's whole set of roles would seldom be hit in a large app. Mostly, one role has a say.
+        self._alone = {
+            action: {role: self._gather((role,), action) for role in by_role}
+            for action, by_role in self._grants.items()
+        }
+        self._together = functools.lru_cache(maxsize=65536)(self._gather)
 
     def decide(self, caller: Caller | None, action: ResourceAction | str, row: Any = NO_ROW) -> Decision:
         """Without a row, only what holds for every row is allowed."""
@@ -183,11 +191,17 @@ class Policy:
             check_known([key], self._actions, "action")
         return self._actions[key]
 
-    def _gather(self, roles: frozenset[str], action: ResourceAction) -> _Rules:
-        by_role = self._grants.get(action, {})
+    def _rules(self, roles: frozenset[str], action: ResourceAction) -> _Rules:
+        by_role = self._alone.get(action)
+        if by_role is None or not (with_a_say := by_role.keys() & roles):
+            return _NO_RULES
+        return by_role[with_a_say.pop()] if len(with_a_say) == 1 else self._together(frozenset(with_a_say), action)
+
+    def _gather(self, roles: Iterable[str], action: ResourceAction) -> _Rules:
+        by_role = self._grants[action]
         reasoned = [
             (f"The role {role!r} allows it." if grant.allows else grant.reason or _DENIED, grant)
-            for role in sorted(role for role in roles if role in by_role)
+            for role in sorted(roles)
             for grant in by_role[role]
         ]
         always = [(reason, grant) for reason, grant in reasoned if grant.where is None]
