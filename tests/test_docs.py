@@ -46,3 +46,15 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
+
+
+def test_each_security_guarantee_names_tests_that_exist():
+    written = {
+        name
+        for path in (ROOT / "tests").rglob("*.py")
+        for name in re.findall(r"^def (test_\w+)", path.read_text(), re.MULTILINE)
+    }
+    rows = (ROOT / "docs/security.md").read_text().split("|---|---|\n")[1].splitlines()
+    assert len(rows) > 20
+    for row in rows:
+        assert set() < set(re.findall(r"`(test_\w+)`", row)) <= written, row

@@ -60,7 +60,7 @@ def success(value: Any, limits: Limits, *, raw: bool) -> Result:
         raise Refusal("too_large", f"The result nests more than {limits.depth} levels deep.")
     if raw and not note:
         return Result(to_json(for_browser(JsonText(text))), len(text.decode()))
-    if type(value) is dict and _is_shaped(value):
+    if type(value) is dict and is_shaped(value):
         length = sum(len(str(block.get("text", ""))) for block in value["content"])
         return Result(to_json(for_browser(JsonText(text))), length)
     decoded = text.decode()
@@ -79,10 +79,10 @@ def as_failure(value: Any) -> Exception | None:
     """The failure that a returned value stands for, if it stands for one."""
     if isinstance(value, Exception):
         return value
-    return ShapedFailure(value) if isinstance(value, dict) and value.get("isError") and _is_shaped(value) else None
+    return ShapedFailure(value) if isinstance(value, dict) and value.get("isError") and is_shaped(value) else None
 
 
-def _is_shaped(value: dict[Any, Any]) -> bool:
+def is_shaped(value: dict[Any, Any]) -> bool:
     """Tell an MCP result from data that merely has a key named `content`."""
     blocks = value.get("content")
     return (

@@ -6,17 +6,23 @@ import { failure, post } from "./server.js";
 
 const STYLE = `
   :host { all: initial; color-scheme: light dark; }
-  dialog { box-sizing: border-box; width: min(460px, 100vw - 32px); padding: 24px; border: 1px solid #8884;
-    border-radius: 14px; font: 15px/1.45 system-ui, sans-serif; color: CanvasText; background: Canvas;
+  dialog { --paper: light-dark(#fff, #24262d); box-sizing: border-box; width: min(480px, 100vw - 24px); max-width: none;
+    max-height: calc(100dvh - 24px); padding: min(24px, 5vw); border: 1px solid #8886; border-radius: 14px;
+    font: 15px/1.45 system-ui, sans-serif; color: CanvasText; background: var(--paper);
     box-shadow: 0 16px 48px #0005; overflow-wrap: anywhere; }
+  dialog[open] { display: flex; flex-direction: column; }
   dialog::backdrop { background: #0007; }
   small { opacity: .75; font-size: 13px; }
-  h2 { margin: 4px 0 16px; font-size: 18px; line-height: 1.35; white-space: pre-line; max-height: 30vh; overflow: auto; }
-  dl { display: grid; grid-template-columns: fit-content(40%) 1fr; gap: 6px 16px; margin: 0 0 20px; padding: 12px 14px;
-    max-height: 40vh; overflow: auto; border-radius: 8px; background: #8881; font-size: 14px; }
+  /* Where scrollbars are hidden, only this shade says that there is more to read. */
+  h2, dl { overflow: auto; background: linear-gradient(var(--paper) 0 0) bottom / 100% 16px no-repeat local,
+    linear-gradient(#8880, #8889) bottom / 100% 16px no-repeat var(--paper); }
+  h2 { flex: none; margin: 4px 0 16px; font-size: 17px; line-height: 1.35; white-space: pre-line; max-height: 30vh; }
+  dl { --paper: light-dark(#f4f4f6, #191a1f); display: grid; grid-template-columns: fit-content(35%) 1fr; gap: 6px 16px;
+    margin: 0 0 20px; padding: 12px 14px; min-height: 1.45em; max-height: 40vh; border-radius: 8px; font-size: 14px; }
   dl:empty { display: none; }
   dt { opacity: .75; }
   dd { margin: 0; white-space: pre-wrap; unicode-bidi: isolate; }
+  @media (width < 480px) { dl { display: block; } dd + dt { margin-top: 8px; } }
   div { display: flex; justify-content: end; gap: 10px; }
   button { padding: 9px 18px; border: 1px solid #8888; border-radius: 8px; font: inherit; font-weight: 600;
     color: inherit; background: none; cursor: pointer; }
@@ -85,7 +91,13 @@ export default (runtime) => {
     const { id, ...request } = reply.approval;
     const mount = [...runtime.mounts_.values()].find((each) => each.token_ === message.token);
     const bound = mount?.element_.getAttribute("bound");
-    const asking = queue.then(() => !signal?.aborted && ask(request, { signal })).catch(console.error);
+    const askNow = () => {
+      const answered = ask(request, { signal });
+      const detail = { ...request, tool: message.tool, isBuiltIn: ask === showDialog };
+      document.dispatchEvent(new CustomEvent("webmcp:approval", { detail }));
+      return answered;
+    };
+    const asking = queue.then(() => !signal?.aborted && askNow()).catch(console.error);
     queue = asking;
     const cancelled = new Promise((stop) => signal?.addEventListener("abort", stop));
     const approved = (await Promise.race([asking, cancelled])) === true;

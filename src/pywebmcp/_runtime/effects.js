@@ -1,6 +1,6 @@
 /** Loaded when a tool first uses `ctx.page`. */
 
-import { HANDOVER_MS, parseFragment } from "./html.js";
+import { announceLeaving, HANDOVER_MS, parseFragment } from "./html.js";
 
 /** @param {Runtime} runtime */
 export default (runtime) => {
@@ -11,6 +11,7 @@ export default (runtime) => {
       document.removeEventListener("webmcp:state", check);
       setTimeout(leave, HANDOVER_MS);
     };
+    announceLeaving();
     document.addEventListener("webmcp:state", check);
     check();
   };

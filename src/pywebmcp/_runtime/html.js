@@ -3,6 +3,9 @@
 /** Time for a result to reach the agent before the document that holds it goes away. */
 export const HANDOVER_MS = 50;
 
+/** Lets a client that drives the browser know that the list it has is about to be another page's. */
+export const announceLeaving = () => document.dispatchEvent(new Event("webmcp:leaving"));
+
 /** @param {string} html @returns {string} */
 const trusted = (html) => {
   // Kept on the registry of symbols, as each module that parses is built with a copy of this one.

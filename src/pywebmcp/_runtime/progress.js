@@ -6,9 +6,9 @@ const STYLE = `
   :host { all: initial; position: fixed; left: 50%; bottom: 16px; translate: -50%; z-index: 2147483646;
     display: grid; gap: 6px; pointer-events: none; color-scheme: light dark; }
   label { display: grid; gap: 6px; width: min(280px, 80vw); padding: 10px 14px; border-radius: 10px;
-    font: 13px system-ui, sans-serif; color: CanvasText; background: Canvas; overflow-wrap: anywhere;
+    font: 13px system-ui, sans-serif; color: CanvasText; background: light-dark(#fff, #24262d); overflow-wrap: anywhere;
     box-shadow: 0 0 0 1px #8884, 0 4px 16px #0003; }
-  progress { width: 100%; height: 10px; accent-color: #4f46e5; }`;
+  progress { width: 100%; height: 10px; accent-color: light-dark(#4f46e5, #a5b4fc); }`;
 
 /** @param {Runtime} runtime */
 export default (runtime) => {

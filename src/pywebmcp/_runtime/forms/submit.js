@@ -1,6 +1,6 @@
 /** Answers the agent with what the server made of a form, and shows the person the same. */
 
-import { HANDOVER_MS, parseHtml } from "../html.js";
+import { announceLeaving, HANDOVER_MS, parseHtml } from "../html.js";
 import { failure } from "../server.js";
 import { about, findForm, isOurs, nameOf } from "./dom.js";
 import { prepareForms } from "./prepare.js";
@@ -137,6 +137,7 @@ const changePage = async (runtime, form, { location: next, effects, code, webmcp
   if (target ? /^https?:$/.test(target.protocol) : webmcp && !code && !effects) {
     // To this very address, or one that differs only after the #, `assign` would load nothing.
     const isHere = !target || (target.hash && target.href.split("#")[0] === location.href.split("#")[0]);
+    announceLeaving();
     setTimeout(() => (isHere ? location.reload() : location.assign(target)), HANDOVER_MS);
     return true;
   }

@@ -1,0 +1,222 @@
+"""Everything that the client does with a page, written once for both `Page` classes."""
+
+import contextlib
+import dataclasses
+import itertools
+import json
+import time
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple
+
+from playwright.async_api import Error as PlaywrightError
+
+from pywebmcp._core.encoding import for_browser
+from pywebmcp._core.errors import Refusal
+from pywebmcp._core.flow import Flow
+from pywebmcp._core.problems import some_of
+from pywebmcp.client._errors import BrowserError, NoWebMCP, UnknownTool
+from pywebmcp.client._tab import ArgumentFormat, Gone, Tab, do, first_line
+from pywebmcp.client._thrown import ThrownMessages
+from pywebmcp.client._values import Navigation, Prompt, Result, Tool, result_of, saying
+
+_LONGEST_TIMER_MS = 2**31 - 1
+_LEAVES_WITHIN_SECONDS = 1
+_WAITING = {
+    "form": "The form is filled in, and waits for a person to submit it. Nothing has been sent.",
+    "approval": "The call waits for a person's approval. Nothing has run.",
+    "dialog": "The page has opened a dialog, and the call waits for a person.",
+}
+
+
+class Pending(NamedTuple):
+    id: int
+    tool: Tool
+    args: Any
+
+
+class Session:
+    def __init__(self, page: Any, from_origins: Iterable[str] = (), argument_format: ArgumentFormat = None) -> None:
+        self.tab = Tab(page, from_origins, argument_format)
+        self._thrown = ThrownMessages(self.tab)
+        self._ids = itertools.count()
+        # Navigations that have begun in each frame, those that came to nothing, and new tabs.
+        self._begun: dict[Any, Any] = {}
+        self._failed: dict[Any, Any] = {}
+        self._popups: list[Any] = []
+
+    def start(self) -> Flow[None]:
+        page = self.tab.page
+        self.tab.on(page, "request", lambda request: self._note(self._begun, request))
+        self.tab.on(page, "requestfailed", lambda request: self._note(self._failed, request))
+        self.tab.on(page, "popup", self._popups.append)
+        self.tab.on(page, "framedetached", lambda frame: (self._begun.pop(frame, None), self._failed.pop(frame, None)))
+        yield from self.tab.start()
+
+    @property
+    def problem(self) -> str:
+        state = self.tab.frames.states.get(self.tab.page.main_frame)
+        return "" if self.tab.frames.tools else "The page has not loaded." if state is None else state.problem
+
+    def on_change(self, listener: Callable[[list[Tool]], object]) -> Callable[[], None]:
+        self.tab.frames.listeners.append(listener)
+        return lambda: self.tab.frames.listeners.remove(listener)
+
+    def goto(self, url: str, timeout: float) -> Flow[Navigation]:
+        with self.tab.watching_loads() as loading:
+            try:
+                yield from do(self.tab.page.goto, url, timeout=timeout * 1000)
+            except PlaywrightError as error:
+                raise BrowserError(f"Cannot open {url}: {first_line(error)}") from error
+            yield from self.tab.settle(loading)
+        return (yield from self._arrival(self.tab.page.main_frame))
+
+    def tools(self, wait: float, fresh: bool) -> Flow[list[Tool]]:
+        self.tab.check_open()
+        yield from (self.tab.look() if fresh else self.tab.pump())
+        if wait and not self.tab.frames.tools and (yield from self.tab.wait(lambda: self.tab.frames.tools, wait)):
+            yield from self.tab.settle(set())  # The first tool is seldom the only one.
+        if self.problem:
+            raise NoWebMCP(self.problem)
+        return list(self.tab.frames.tools)
+
+    def wait_for(self, name: str, timeout: float) -> Flow[Tool]:
+        yield from self.tab.pump()
+        yield from self.tab.wait(lambda: self._find(name), timeout)
+        return self._require(name)
+
+    def call(self, tool: Tool | str, args: Mapping[str, Any] | None, timeout: float) -> Flow[Result]:
+        self.tab.check_open()
+        if args is not None and not isinstance(args, Mapping):
+            raise TypeError(f"A tool's arguments are a mapping, not a {type(args).__name__}.")
+        if isinstance(tool, str):
+            if self._find(tool) is None:
+                yield from self.tab.look()
+            tool = self._require(tool)
+        call = Pending(next(self._ids), tool, for_browser(dict(args or {})))
+        state = self.tab.frames.states.get(tool.frame)
+        if state is not None and not state.sees_throws:
+            yield from self._thrown.listen(tool.frame, tool.origin)
+        return (yield from self._follow(call, timeout, "call", tool.name, json.dumps(call.args)))
+
+    def resume(self, waiting: Result, answer: bool | None, timeout: float) -> Flow[Result]:
+        if waiting.prompt is None:
+            raise ValueError("That call is not waiting for a person.")
+        if answer is None:
+            return self._follow(waiting.call, timeout, "wait")
+        if answer and waiting.prompt.kind == "dialog":
+            raise ValueError("A page's own dialog can be accepted only in its window. Use wait_for_person().")
+        return self._follow(waiting.call, timeout, "answer", answer)
+
+    def _follow(self, call: Pending, timeout: float, method: str, *args: Any) -> Flow[Result]:
+        tab, frame = self.tab, call.tool.frame
+        deadline, mark = time.monotonic() + timeout, tab.frames.mark_of(frame)
+        self._begun.pop(frame, None)
+        self._failed.pop(frame, None)
+        self._popups.clear()
+        try:
+            ms = min(timeout * 1000, _LONGEST_TIMER_MS)
+            answer = yield from tab.ask(frame, method, call.id, *args, ms, mark, patience=timeout)
+        except Gone:
+            answer = {"isLeaving": True}
+        except Refusal:  # The task was cancelled, and this is finishing without it.
+            with contextlib.suppress(Gone, BrowserError):
+                yield from tab.ask(frame, "cancel", call.id)
+            return saying("cancelled", "The call was cancelled.")
+
+        if prompt := answer.get("prompt"):
+            asked = Prompt(prompt["kind"], str(prompt["text"]), prompt["fields"])
+            return saying("waiting", _WAITING[asked.kind], prompt=asked, call=call)
+        if answer.get("gone") and method == "call":
+            raise self._unknown(call.tool.name)
+        result = yield from self._result(call, answer, timeout)
+        if answer.get("timedOut") and result is not None:
+            return result
+        if answer.get("isLeaving") or answer.get("gone") or (answer.get("answered") and answer["answer"] is None):
+            return (yield from self._after_leaving(frame, mark.partition("/")[0], result, deadline))
+        return result or saying("failed", "The page gave no answer.")
+
+    def _result(self, call: Pending, answer: dict[str, Any], timeout: float) -> Flow[Result | None]:
+        if answer.get("timedOut"):
+            return saying("timeout", f"No answer in {timeout:g} s, so the call was cancelled. The tool may have run.")
+        if answer.get("declined"):
+            return saying("cancelled", "The person declined.")
+        if "error" in answer and not answer.get("isLeaving"):
+            thrown = (yield from self._thrown.of(call.tool.name, call.args)) if answer.get("isVague") else None
+            return saying("failed", thrown or answer["error"])
+        return result_of(answer["answer"]) if answer.get("answer") is not None else None
+
+    def _after_leaving(self, frame: Any, document: str, result: Result | None, deadline: float) -> Flow[Result]:
+        """Follow the navigation that a call began, so that the list afterwards is the new page's."""
+        tab = self.tab
+
+        def has_arrived() -> bool:
+            return not tab.frames.mark_of(frame).startswith(f"{document}/") and frame in tab.frames.states
+
+        def has_ended() -> bool:
+            return has_arrived() or frame in self._failed or frame.is_detached() or bool(self._popups)
+
+        with tab.watching_loads() as loading:
+            if not (yield from tab.wait(lambda: has_ended() or frame in self._begun, _LEAVES_WITHIN_SECONDS)):
+                return result or Result("completed", [])
+            if not (yield from tab.wait(has_ended, deadline - time.monotonic())):
+                return result or saying(
+                    "timeout", "The page that the call led to did not load in time. It may have run."
+                )
+            if frame.is_detached():
+                return result or saying("failed", "The tool's frame was removed before it answered. It may have run.")
+            if frame in self._failed:
+                navigation = yield from self._dead_end(self._failed[frame])
+                yield from tab.look()
+            else:
+                where = self._popups[0].main_frame if self._popups and not has_arrived() else frame
+                with contextlib.suppress(PlaywrightError):
+                    yield from do(where.wait_for_load_state, timeout=max(deadline - time.monotonic(), 0.001) * 1000)
+                yield from tab.settle(loading)
+                navigation = yield from self._arrival(where)
+        return _with_navigation(result, navigation)
+
+    def _arrival(self, frame: Any) -> Flow[Navigation]:
+        try:
+            found = yield from self.tab.ask(frame, "arrival")
+        except Gone:
+            return Navigation(frame.url, None, [])
+        blocks = []
+        for text in found["blocks"]:
+            with contextlib.suppress(ValueError, RecursionError):
+                blocks.append(json.loads(text))
+        return Navigation(frame.url, found["status"], blocks)
+
+    def _dead_end(self, request: Any) -> Flow[Navigation]:
+        """A request that left the page where it was, such as a 204 or a download, or that failed."""
+        response = yield from do(request.response)
+        return Navigation(request.url, response and response.status, [])
+
+    def _note(self, by_frame: dict[Any, Any], request: Any) -> None:
+        if request.is_navigation_request():
+            with contextlib.suppress(PlaywrightError):  # A popup's first request has no frame yet.
+                by_frame[request.frame] = request
+
+    def _find(self, name: str) -> Tool | None:
+        return next((tool for tool in self.tab.frames.tools if tool.name == name), None)
+
+    def _require(self, name: str) -> Tool:
+        found = [tool for tool in self.tab.frames.tools if tool.name == name]
+        if not found:
+            raise NoWebMCP(self.problem) if self.problem else self._unknown(name)
+        if len(found) > 1 and not found[0].in_top_frame:
+            raise UnknownTool(f"{len(found)} frames offer {name!r}. Pass the one that you mean, from tools().")
+        return found[0]
+
+    def _unknown(self, name: str) -> UnknownTool:
+        offered = some_of(tool.name for tool in self.tab.frames.tools) or "no tools"
+        return UnknownTool(f"The page has no tool named {name!r}. It offers: {offered}.")
+
+
+def _with_navigation(result: Result | None, navigation: Navigation) -> Result:
+    """With no answer of the tool's own, the page that it led to is the answer, and an error page is no success."""
+    if result is not None and (result.content or not result.ok):
+        return dataclasses.replace(result, navigation=navigation)
+    failed = navigation.status is None or navigation.status >= 400
+    how = f"HTTP {navigation.status}" if navigation.status else "the request failed"
+    lines = [f"The page went to {navigation.url} ({how}).", *(json.dumps(each) for each in navigation.json_ld)]
+    return saying("failed" if failed else "completed", "\n".join(lines), navigation=navigation)

@@ -1,0 +1,209 @@
+"""One Playwright page, sync or async, as flows: talking to its frames' agents, and waiting for its events."""
+
+import asyncio
+import contextlib
+import functools
+import inspect
+import json
+import secrets
+import time
+from collections.abc import Callable, Iterable, Iterator
+from importlib.resources import files
+from typing import Any, Literal
+
+from playwright.async_api import Error as PlaywrightError
+
+from pywebmcp._core.flow import Flow, Function
+from pywebmcp.client._errors import BrowserError
+from pywebmcp.client._frames import FrameTools
+
+ArgumentFormat = Literal["object", "json"] | None
+
+_GRACE_SECONDS = 3  # For a page to answer once its own timer has run out.
+_PUMP_MS = 5
+_LOADING_SECONDS = 2
+
+
+class Gone(Exception):
+    """The document that was asked has been replaced or removed."""
+
+
+def do(method: Callable[..., Any], *args: Any, **keywords: Any) -> Flow[Any]:
+    """Call a method of Playwright's. The driver awaits it if it is async."""
+    return (yield Function(method), args, keywords)
+
+
+def first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0].partition(": ")[2] or str(error).strip().partition("\n")[0]
+
+
+class Tab:
+    def __init__(self, page: Any, from_origins: Iterable[str], argument_format: ArgumentFormat) -> None:
+        if argument_format not in (None, "object", "json"):
+            raise ValueError(f"argument_format must be 'object', 'json' or None, not {argument_format!r}.")
+        self.page = page
+        self.frames = FrameTools(page, from_origins)
+        self.is_async = Function(page.evaluate).is_async
+        self.devtools: Any = None
+        self.ended: str | None = None
+        self._name = f"pywebmcp_{secrets.token_hex(6)}"
+        source = (files("pywebmcp.client") / "agent.js").read_text("utf-8").replace("export default", "const start =")
+        self._script = (
+            f"(() => {{{source}\nstart({json.dumps({'name': self._name, 'argumentFormat': argument_format})});}})()"
+        )
+        self._waiters: set[asyncio.Event] = set()
+
+    def start(self) -> Flow[None]:
+        page = self.page
+        self.on(page, "framedetached", self.frames.forget)
+        self.on(page, "close", lambda _: self._end("The tab was closed, or the browser has gone."))
+        self.on(page, "crash", lambda _: self._end("The tab crashed."))
+        try:
+            yield from do(page.expose_binding, self._name, self._on_report)
+            yield from do(page.add_init_script, self._script)
+            with contextlib.suppress(PlaywrightError):  # Only Chromium has it.
+                self.devtools = yield from do(page.context.new_cdp_session, page)
+        except PlaywrightError as error:
+            raise BrowserError(first_line(error)) from error
+        yield from self.look()
+
+    def on(self, emitter: Any, event: str, handler: Callable[[Any], object]) -> Callable[[], None]:
+        """Listen, and wake whoever is waiting after each event. Gives the way to stop."""
+
+        def listener(value: Any) -> None:
+            handler(value)
+            self._wake()
+
+        emitter.on(event, listener)
+        return lambda: emitter.remove_listener(event, listener)
+
+    def check_open(self) -> None:
+        if self.ended is not None:
+            raise BrowserError(self.ended)
+
+    def ask(self, frame: Any, method: str, *args: Any, patience: float = 0) -> Flow[dict[str, Any]]:
+        """Call a method of a frame's agent, and take any report that comes with the answer."""
+        self.check_open()
+        expression = f"window[Symbol.for({self._name!r})]?.{method}(...{json.dumps(args)})"
+        try:
+            text = yield from self._evaluate(frame, expression, patience + _GRACE_SECONDS)
+            if text is None:  # The frame was there before we were.
+                text = yield from self._evaluate(frame, f"({self._script}, {expression})", patience + _GRACE_SECONDS)
+        except TimeoutError:
+            raise BrowserError("The page has stopped answering. A script may be stuck, or a dialog open.") from None
+        except PlaywrightError as error:
+            self.check_open()
+            if self.page.is_closed() or "has been closed" in str(error):
+                raise BrowserError("The tab was closed, or the browser has gone.") from error
+            if "Timeout" in type(error).__name__:
+                raise BrowserError("The page has stopped answering. A script may be stuck, or a dialog open.") from None
+            raise Gone from error
+        answer: dict[str, Any] = json.loads(text)
+        if answer.get("report"):
+            self.frames.take(frame, answer["report"])
+        return answer
+
+    def look(self) -> Flow[None]:
+        """Read every frame's tools afresh."""
+        for frame in list(self.page.frames):
+            # A lazy frame that has not begun to load has nothing to evaluate in, and would never answer.
+            if frame.url:
+                with contextlib.suppress(Gone):
+                    yield from self.ask(frame, "look", self.frames.mark_of(frame), patience=30)
+
+    def wait(self, is_done: Callable[[], Any], seconds: float) -> Flow[bool]:
+        deadline = time.monotonic() + seconds
+        while not is_done():
+            self.check_open()
+            if (left := deadline - time.monotonic()) <= 0:
+                return False
+            yield from (do(self._next_event, left) if self.is_async else self.pump(_PUMP_MS))
+        return True
+
+    def pump(self, ms: float = 0) -> Flow[None]:
+        """Sync Playwright delivers events only while one of its own methods is running."""
+        if not self.is_async:
+            try:
+                yield from do(self.page.wait_for_timeout, ms)
+            except PlaywrightError as error:
+                raise BrowserError(self.ended or first_line(error)) from error
+
+    @contextlib.contextmanager
+    def watching_loads(self) -> Iterator[set[Any]]:
+        """The scripts and data that the page has asked for and not yet been given."""
+        loading: set[Any] = set()
+
+        def began(request: Any) -> None:
+            if request.resource_type in ("script", "fetch", "xhr"):
+                loading.add(request)
+
+        def answered(response: Any) -> None:
+            if response.headers.get("content-type", "").startswith("text/event-stream"):
+                loading.discard(response.request)
+
+        events = {
+            "request": began,
+            "response": answered,
+            "requestfinished": loading.discard,
+            "requestfailed": loading.discard,
+        }
+        stops = [self.on(self.page, event, handler) for event, handler in events.items()]
+        try:
+            yield loading
+        finally:
+            for stop in stops:
+                stop()
+
+    def settle(self, loading: set[Any]) -> Flow[None]:
+        """After a load, wait for the requests that may still bring tools. A page that never rests gets two seconds."""
+        deadline = time.monotonic() + _LOADING_SECONDS
+        while True:
+            yield from self.wait(lambda: not loading, deadline - time.monotonic())
+            before = self.frames.tools
+            yield from self.look()
+            if (not loading and self.frames.tools is before) or time.monotonic() > deadline:
+                return
+
+    def _evaluate(self, frame: Any, expression: str, seconds: float) -> Flow[Any]:
+        # Playwright's own `evaluate` counts as a click, which a real agent's call does not.
+        if self.devtools is None or frame is not self.page.main_frame:
+            return (yield from self._within(seconds, frame.evaluate, expression))
+        asked = {"expression": expression, "awaitPromise": True, "returnByValue": True}
+        answer = yield from self._within(seconds, self.devtools.send, "Runtime.evaluate", asked)
+        if "exceptionDetails" in answer:
+            raise BrowserError(f"The page broke the client's script: {answer['result'].get('description')}")
+        return answer["result"].get("value")
+
+    def _within(self, seconds: float, method: Callable[..., Any], *args: Any) -> Flow[Any]:
+        if self.is_async:
+            return do(_with_timeout, seconds, method, *args)
+        return do(method, *args, **({"timeout": seconds * 1000} if _takes_timeout(method.__func__) else {}))  # type: ignore[attr-defined]
+
+    async def _next_event(self, seconds: float) -> None:
+        self._waiters.add(event := asyncio.Event())
+        try:
+            with contextlib.suppress(TimeoutError):
+                await _with_timeout(seconds, event.wait)
+        finally:
+            self._waiters.discard(event)
+
+    def _on_report(self, source: dict[str, Any], report: Any = None, *_: Any) -> None:
+        self.frames.take(source["frame"], report)
+        self._wake()
+
+    def _end(self, why: str) -> None:
+        self.ended = self.ended or why
+
+    def _wake(self) -> None:
+        for event in self._waiters:
+            event.set()
+
+
+async def _with_timeout(seconds: float, method: Callable[..., Any], *args: Any) -> Any:
+    async with asyncio.timeout(seconds):
+        return await method(*args)
+
+
+@functools.cache
+def _takes_timeout(function: Callable[..., Any]) -> bool:
+    return "timeout" in inspect.signature(function).parameters

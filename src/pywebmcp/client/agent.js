@@ -1,0 +1,369 @@
+/**
+ * Runs in every frame that the Python client watches: reports the frame's tools, and calls them.
+ * It is injected as it stands, less `export default`, so it imports nothing.
+ *
+ * @param {{name: string, argumentFormat: "object" | "json" | null}} settings `name` is also that of the binding.
+ */
+export default ({ name: channel, argumentFormat }) => {
+  const root = /** @type {any} */ (window);
+  const key = Symbol.for(channel);
+  if (root[key]) return;
+
+  const PROBE = `${channel}_probe`;
+  const page = `${Math.random()}`;
+  /** @type {any} */
+  let api;
+  /** @type {Map<string, any>} */
+  let tools = new Map();
+  let [version, reported, isStale] = [0, "", true];
+  /** @type {Promise<unknown> | undefined} */
+  let listing;
+  let isLeaving = false;
+  /** @type {Map<number, {name: string, controller: AbortController, ended: Promise<any>, wake?: (news: any) => void, prompt?: any}>} */
+  const calls = new Map();
+
+  /** @param {string} name */
+  const formFor = (name) =>
+    [...document.querySelectorAll("form[toolname]")].find((form) => form.getAttribute("toolname") === name);
+
+  /** @param {any} tool */
+  const describe = ({ name, title, description, inputSchema, annotations }) => {
+    const form = formFor(name);
+    return {
+      name,
+      title,
+      description,
+      inputSchema,
+      annotations,
+      form: form && (form.hasAttribute("toolautosubmit") ? "autosubmit" : "manual"),
+    };
+  };
+
+  const noteChange = () => {
+    if (!isStale) setTimeout(push);
+    isStale = true;
+  };
+
+  // Before any script of the page's has run, every registration can be seen as it is made. That spares each call two
+  // DevTools events for what a tool throws, and a fresh list for what it changes.
+  const seesAll = !document.documentElement && !!document.modelContext?.getTools;
+  /** @type {Map<string, string>} What was thrown, by tool and arguments. */
+  const thrown = new Map();
+
+  const asText = (/** @type {unknown} */ answer) =>
+    typeof answer === "string" ? answer : (JSON.stringify(answer) ?? null);
+
+  /** @param {any} tool */
+  const watched = (tool) =>
+    Object.create(tool, {
+      execute: {
+        value: async (/** @type {any} */ input, /** @type {any} */ options) => {
+          const which = calls.size && tool.name + JSON.stringify(input);
+          try {
+            const answer = await tool.execute.call(undefined, input, options);
+            // Once a page has begun to navigate, the browser may drop what its tool returns.
+            if (isLeaving) tell({ answer: asText(answer), answered: true }, tool.name);
+            return answer;
+          } catch (/** @type {any} */ error) {
+            if (which) thrown.set(which, typeof error === "string" ? error : (error?.message ?? JSON.stringify(error)));
+            throw error;
+          }
+        },
+      },
+    });
+
+  if (seesAll) {
+    const context = /** @type {any} */ (document.modelContext);
+    const holder = Object.hasOwn(context, "registerTool") ? context : Object.getPrototypeOf(context);
+    holder.registerTool = new Proxy(holder.registerTool, {
+      apply(register, self, [tool, options]) {
+        noteChange();
+        options?.signal?.addEventListener?.("abort", noteChange);
+        return Reflect.apply(register, self, [typeof tool?.execute === "function" ? watched(tool) : tool, options]);
+      },
+    });
+  }
+
+  const findApi = () => {
+    if (api || !document.modelContext?.getTools) return;
+    api = document.modelContext;
+    api.addEventListener?.("toolchange", noteChange);
+    api.addEventListener?.("toolactivated", (/** @type {any} */ { toolName }) => askAbout(formFor(toolName), toolName));
+    isStale = true;
+  };
+
+  const readTools = async () => {
+    isStale = false;
+    let [found, problem] = [/** @type {any[]} */ ([]), ""];
+    try {
+      found = await api.getTools();
+    } catch (error) {
+      const why = isSecureContext ? "The page has no document.modelContext." : "The page is not a secure context.";
+      problem = api ? `The browser refuses WebMCP here: ${error}` : why;
+    }
+    // Frames of one origin share a list, and each has an agent of its own.
+    const own = found.filter((tool) => (tool.window ?? window) === window && tool.name !== PROBE);
+    tools = new Map(own.map((tool) => [tool.name, tool]));
+    const text = JSON.stringify({ problem, seesAll, tools: own.map(describe) });
+    if (text !== reported) version++;
+    reported = text;
+  };
+
+  const list = async () => {
+    findApi();
+    while (listing || isStale) {
+      listing ??= readTools().finally(() => {
+        listing = undefined;
+      });
+      await listing;
+    }
+  };
+
+  /** @param {string} known The report that Python already has. */
+  const report = (known) => (known === `${page}/${version}` ? null : { page, version, state: reported });
+
+  let pushed = "";
+  const push = async () => {
+    await list();
+    const news = report(pushed);
+    pushed = `${page}/${version}`;
+    if (news) root[channel]?.(news).catch(() => {});
+  };
+
+  /** Long enough for what a tool set going, such as a re-render or a zero timer, to have happened. */
+  const nextTasks = async () => {
+    const { port1, port2 } = new MessageChannel();
+    for (let turn = 0; turn < 2; turn++) {
+      await new Promise((resume) => {
+        port1.onmessage = resume;
+        port2.postMessage(null);
+      });
+    }
+    port1.close();
+    if (!document.hidden) await new Promise((resume) => setTimeout(resume));
+  };
+
+  /** @param {any} news @param {string} [name] The tool that it is about, if that is known. */
+  const tell = (news, name) => {
+    const open = [...calls.values()].filter((call) => call.wake && !call.prompt);
+    const call =
+      open.find((each) => each.name === name) ?? (/^(approval|dialog)$/.test(news.prompt?.kind) ? open[0] : undefined);
+    if (call) call.prompt = news.prompt;
+    call?.wake?.(news);
+  };
+
+  /** @param {Element | undefined} form @param {string} name */
+  const askAbout = (form, name) => {
+    if (!form || form.hasAttribute("toolautosubmit")) return;
+    const controls = /** @type {any[]} */ ([...form.querySelectorAll("input, select, textarea")]);
+    const isSent = (/** @type {any} */ each) =>
+      each.name &&
+      !/^(hidden|submit|button|file)$/.test(each.type) &&
+      (each.checked || !/^(radio|checkbox)$/.test(each.type));
+    const fields = controls
+      .filter(isSent)
+      .map((each) => [
+        each.name,
+        each.type === "password"
+          ? "(hidden)"
+          : each.selectedOptions
+            ? [...each.selectedOptions].map((option) => option.label).join(", ")
+            : each.value,
+      ]);
+    tell({ prompt: { kind: "form", text: form.getAttribute("tooldescription"), fields } }, name);
+  };
+
+  const noteLeaving = () => {
+    isLeaving = true;
+    // A form that navigates may never be answered.
+    for (const call of calls.values()) if (formFor(call.name)) nextTasks().then(() => isLeaving && call.wake?.({}));
+  };
+
+  /** Which way this runtime wants arguments, found with a tool of our own so that the page's never runs twice. */
+  const detectFormat = async () => {
+    if (`${api.executeTool}`.includes("[native code]")) return "either";
+    const probing = new AbortController();
+    try {
+      let received;
+      const execute = (/** @type {any} */ input) => {
+        received = input?.probe;
+        return "ok";
+      };
+      await api.registerTool(
+        { name: PROBE, description: "A probe.", inputSchema: { type: "object" }, execute },
+        probing,
+      );
+      const probe = (await api.getTools()).find((/** @type {any} */ tool) => tool.name === PROBE);
+      await api.executeTool(probe, { probe: 1 });
+      return received === 1 ? "object" : "json";
+    } catch {
+      return "json";
+    } finally {
+      probing.abort();
+    }
+  };
+  /** @type {Promise<string> | string | null} */
+  let format = argumentFormat;
+
+  /** @param {any} tool @param {string} json @param {AbortSignal} signal */
+  const execute = async (tool, json, signal) => {
+    const wanted = await (format ??= detectFormat());
+    const input = wanted === "json" ? json : JSON.parse(json);
+    // A browser that wants text converts its argument, so one object suits both the old and the new.
+    if (wanted === "either") Object.setPrototypeOf(input, { [Symbol.toPrimitive]: () => json });
+    try {
+      const answer = await api.executeTool(tool, input, { signal });
+      return { answer: asText(answer), answered: true };
+    } catch (/** @type {any} */ error) {
+      const which = tool.name + JSON.stringify(JSON.parse(json));
+      const own = thrown.get(which);
+      thrown.delete(which);
+      return { error: own || `${error?.message ?? error}`, isVague: !seesAll && error?.name === "UnknownError" };
+    }
+  };
+
+  /** @param {number} id @param {number} ms @param {string} known */
+  const wait = async (id, ms, known) => {
+    const call = calls.get(id);
+    if (!call) return JSON.stringify({ gone: true });
+    call.prompt = undefined;
+    /** @type {any} */
+    let timer;
+    const outcome = await new Promise((wake) => {
+      call.wake = wake;
+      call.ended.then(wake);
+      timer = setTimeout(wake, ms, { timedOut: true });
+    });
+    clearTimeout(timer);
+    call.wake = undefined;
+    if (outcome.timedOut) call.controller.abort();
+    if (!outcome.prompt) calls.delete(id);
+    if (!isLeaving && !outcome.prompt) {
+      // A change that was asked for just now has not yet fired its event.
+      const mayHaveChanged = !tools.get(call.name)?.annotations?.readOnlyHint;
+      if (mayHaveChanged || document.forms.length) await nextTasks();
+      const hasForms = reported.includes('"form":') || !!document.querySelector("form[toolname]");
+      isStale ||= mayHaveChanged && (!seesAll || hasForms);
+      if (!isLeaving) await list();
+    }
+    return JSON.stringify({ ...outcome, isLeaving, report: report(known) });
+  };
+
+  root[key] = {
+    /** @param {string} known */
+    async look(known) {
+      await nextTasks();
+      isStale = true;
+      await list();
+      return JSON.stringify({ report: report(known) });
+    },
+
+    /** @param {number} id @param {string} name @param {string} json @param {number} ms @param {string} known */
+    async call(id, name, json, ms, known) {
+      await list();
+      const tool = tools.get(name);
+      if (!tool) return JSON.stringify({ gone: true, report: report(known) });
+      isLeaving = false;
+      const controller = new AbortController();
+      calls.set(id, { name, controller, ended: execute(tool, json, controller.signal) });
+      return wait(id, ms, known);
+    },
+
+    wait,
+
+    /** Pass on what a person said, then wait. @param {number} id @param {boolean} yes @param {number} ms @param {string} known */
+    answer(id, yes, ms, known) {
+      const call = calls.get(id);
+      const kind = call?.prompt?.kind;
+      const waiting = wait(id, ms, known);
+      const form = call && kind === "form" && formFor(call.name);
+      if (kind === "approval") {
+        const buttons = document.querySelector("webmcp-approval")?.shadowRoot?.querySelectorAll("button");
+        buttons?.[yes ? 1 : 0].click();
+      } else if (!yes) {
+        call?.wake?.({ declined: true });
+        call?.controller.abort();
+      } else if (form) {
+        const valid = /** @type {any} */ (form).noValidate || HTMLFormElement.prototype.checkValidity.call(form);
+        const submitter = /** @type {any} */ (form.querySelector("[type=submit], button:not([type])"));
+        if (valid) HTMLFormElement.prototype.requestSubmit.call(form, submitter);
+        else {
+          const invalid = /** @type {any[]} */ ([...form.querySelectorAll(":invalid[name]")]);
+          call.wake?.({ error: invalid.map((each) => `${each.name}: ${each.validationMessage}`).join("\n") });
+          call.controller.abort();
+        }
+      }
+      return waiting;
+    },
+
+    /** @param {number} id */
+    cancel(id) {
+      calls.get(id)?.controller.abort();
+      calls.delete(id);
+      return "{}";
+    },
+
+    /** What a person or a crawler would learn from the page that a call has led to. */
+    arrival() {
+      const blocks = [...document.querySelectorAll('script[type="application/ld+json"]')].map(
+        (each) => each.textContent,
+      );
+      const [entry] = /** @type {any[]} */ (performance.getEntriesByType("navigation"));
+      return JSON.stringify({ blocks, status: entry?.responseStatus || null });
+    },
+  };
+
+  root.navigation?.addEventListener("navigate", (/** @type {any} */ event) => {
+    queueMicrotask(
+      () =>
+        event.destination.sameDocument ||
+        root.navigation.transition ||
+        event.defaultPrevented ||
+        event.downloadRequest !== null ||
+        noteLeaving(),
+    );
+  });
+  // A router may take the navigation over, which shows only afterwards.
+  root.navigation?.addEventListener("currententrychange", () => {
+    isLeaving = false;
+  });
+  addEventListener("submit", (event) => calls.size && setTimeout(() => event.defaultPrevented || noteLeaving()), true);
+  addEventListener(
+    "webmcp:leaving",
+    () => {
+      isLeaving = true;
+    },
+    true,
+  );
+  addEventListener(
+    "webmcp:approval",
+    (/** @type {any} */ { detail: { text, arguments: fields, isBuiltIn, tool } }) =>
+      tell({ prompt: { kind: isBuiltIn ? "approval" : "dialog", text, fields } }, tool),
+    true,
+  );
+  new MutationObserver((changes) => {
+    const dialog =
+      calls.size &&
+      changes.map((change) => /** @type {HTMLElement} */ (change.target)).find((each) => each.matches("dialog:modal"));
+    // A tool may also open a dialog as its work and then return.
+    if (dialog)
+      setTimeout(
+        () =>
+          dialog.matches(":modal") &&
+          tell({ prompt: { kind: "dialog", text: dialog.textContent?.trim(), fields: [] } }),
+        250,
+      );
+  }).observe(document, { subtree: true, attributeFilter: ["open"] });
+
+  // A polyfill may arrive at any time, and announces nothing.
+  const poll = setInterval(() => {
+    if (api) clearInterval(poll);
+    else if (document.modelContext?.getTools) push();
+  }, 50);
+  addEventListener("pageshow", () => {
+    pushed = "";
+    isLeaving = false;
+    push();
+  });
+  push();
+};
