@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from pywebmcp._extras import needs_extra
-from pywebmcp.cli._errors import CommandError
+from pywebmcp.cli._errors import exit_code
 from pywebmcp.cli._parser import build_parser
+from pywebmcp.cli._terminal import safe
 
 __all__ = ["main"]
 
@@ -18,8 +19,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         with needs_extra(args.extra):
             command = import_module(f"{__name__}.{args.command}")
         return int(command.run(args))
-    except (CommandError, ModuleNotFoundError) as error:
-        print(f"pywebmcp {args.command}: {error}", file=sys.stderr)
-        return 1
+    except Exception as error:
+        if (code := exit_code(error)) is None:
+            raise
+        print(f"pywebmcp {args.command}: {safe(error)}", file=sys.stderr)
+        return int(code)
     except KeyboardInterrupt:
         return 130

@@ -31,6 +31,30 @@ def build_parser() -> ArgumentParser:
     return parser
 
 
+def add_site_arguments(parser: ArgumentParser) -> None:
+    """For a command that opens a site. `_site.connect_options` reads them."""
+    parser.add_argument("url", type=_url, metavar="URL", help="the page to open")
+    browser = parser.add_argument_group("browser options")
+    browser.add_argument("--headed", action="store_true", help="show the browser's window")
+    which = browser.add_mutually_exclusive_group()
+    which.add_argument("--profile", metavar="FOLDER", help="a folder in which sign-ins are kept")
+    which.add_argument("--cdp", metavar="ADDRESS", help="use a running browser, at its DevTools address")
+    browser.add_argument(
+        "--from-origin",
+        dest="from_origins",
+        action="append",
+        default=[],
+        metavar="ORIGIN",
+        help="include the tools of this origin's frames; may be repeated",
+    )
+    browser.add_argument(
+        "--argument-format", choices=["object", "json"], help="how a polyfill takes arguments (default: detected)"
+    )
+    browser.add_argument(
+        "--timeout", type=_timeout, default=30.0, metavar="S", help="seconds for each load or call (default: 30)"
+    )
+
+
 def _add_serving(parser: ArgumentParser, *, port: int) -> None:
     parser.add_argument("--port", type=_port, default=port, metavar="N", help=f"0 picks a free one (default: {port})")
     parser.add_argument("--no-open", dest="open", action="store_false", help="do not open a browser")
@@ -46,3 +70,21 @@ def _name(text: str) -> str:
     if not text:
         raise ArgumentTypeError("must not be empty")
     return text
+
+
+def _url(text: str) -> str:
+    if not text.lower().startswith(("http://", "https://", "file://")):
+        raise ArgumentTypeError(f"{text!r} does not start with http://, https:// or file://")
+    return text
+
+
+def _seconds(text: str) -> float:
+    if not (text.replace(".", "", 1).isdecimal() and float(text) <= 86400):
+        raise ArgumentTypeError(f"{text!r} is not a number of seconds from 0 to 86400")
+    return float(text)
+
+
+def _timeout(text: str) -> float:
+    if not _seconds(text):
+        raise ArgumentTypeError("must be more than 0")
+    return float(text)
