@@ -42,6 +42,8 @@ def test_the_installed_wheel_runs(tmp_path, start, page, agent):
 
     (tmp_path / "tools").mkdir()
     (tmp_path / "tools/tools.py").write_text("from pywebmcp.demo.tools import notes")
-    page.goto(start("dev", "tools/tools.py", **installed).url, timeout=PATIENCE * 1000)
+    page.goto(
+        start("dev", "tools/tools.py", "--tenant", "home", "--role", "editor", **installed).url, timeout=PATIENCE * 1000
+    )
     agent.expect("add_note", "delete_note", "search_notes")
     assert page.console == []

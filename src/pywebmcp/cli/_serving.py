@@ -32,8 +32,16 @@ def announce(what: str, listener: socket.socket, *, browse: bool) -> None:
         open_browser(url)
 
 
+class _Server(uvicorn.Server):
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        # uvicorn would wait for a push stream, then cancel it with a traceback. Hanging up ends it at once.
+        for connection in list(self.server_state.connections):
+            connection.transport.close()
+        await super().shutdown(sockets)
+
+
 def serve(app: ASGIApp, listener: socket.socket, **options: Any) -> None:
     """Returns after Ctrl+C, which is the ordinary way to stop."""
     config = uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=1, **options)
     with suppress(KeyboardInterrupt):
-        uvicorn.Server(config).run([listener])
+        _Server(config).run([listener])

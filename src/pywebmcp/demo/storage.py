@@ -8,6 +8,8 @@ from typing import Annotated
 
 from pydantic import StringConstraints
 
+from pywebmcp import Caller
+
 MAX_LENGTH = 1000
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_LENGTH)]
 
@@ -25,6 +27,7 @@ class Note:
 
 @dataclass
 class Event:
+    person: str
     text: str
     tool: str | None  # None where the person did it by hand.
     time: datetime = field(default_factory=datetime.now)
@@ -55,12 +58,23 @@ class Notebook:
     def delete(self, note_id: int) -> Note | None:
         return self._notes.pop(note_id, None)
 
-    def record(self, text: str, tool: str | None = None) -> None:
-        self.activity.appendleft(Event(text, tool))
+    def record(self, caller: Caller, text: str, tool: str | None = None) -> None:
+        self.activity.appendleft(Event(caller.id, text, tool))
 
 
-notebook = Notebook(
-    "Bike repairs\nNew brake pads, and true the back wheel.",
-    "Weekend hike\nTake the early train. Pack a map, water and a rain jacket.",
-    "Groceries\nOat milk, lemons, basil, coffee beans.",
-)
+notebooks = {
+    "home": Notebook(
+        "Bike repairs\nNew brake pads, and true the back wheel.",
+        "Weekend hike\nTake the early train. Pack a map, water and a rain jacket.",
+        "Groceries\nOat milk, lemons, basil, coffee beans.",
+    ),
+    "work": Notebook(
+        "Release checklist\nRun the tests, tag, publish.",
+        "Planning meeting\nAgree on three goals for the quarter.",
+    ),
+}
+
+
+def notebook_of(caller: Caller) -> Notebook:
+    """The only way to the notes, so that nobody reaches those of another workspace."""
+    return notebooks[str(caller.tenant)]
