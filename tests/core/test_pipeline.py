@@ -1,5 +1,6 @@
 import asyncio
 import contextvars
+import pickle
 import re
 import threading
 
@@ -252,6 +253,7 @@ def test_navigation_that_is_allowed():
 
 def test_a_caller_refuses_what_would_blur_who_it_is():
     assert Caller(7, tenant=1, roles=["a"]) == Caller("7", tenant="1", roles={"a"})
+    assert pickle.loads(pickle.dumps(Caller(7))) == Caller(7)
     with pytest.raises(ValueError, match="needs an id"):
         Caller(None)
     with pytest.raises(TypeError, match="collection"):

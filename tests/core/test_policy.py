@@ -1,10 +1,12 @@
+import html
 from dataclasses import dataclass
 from types import SimpleNamespace
+from typing import Annotated
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pydantic import BaseModel, Field, field_validator
+from pydantic import AfterValidator, BaseModel, Field, field_validator
 
 from pywebmcp import Caller, Confirm, Membership, SetupError, Toolset
 from pywebmcp.permissions import Action, Group, Policy, Resource, allow, deny
@@ -332,3 +334,55 @@ def test_a_tool_runs_exactly_when_a_plain_evaluator_allows(roles, caller, stored
             ran.clear()
             page.call(f"post_{action}", args, approve=approve)
             assert bool(ran) == (None not in verdicts and (bool(approve) or not any(verdicts)))
+
+
+class Patch(BaseModel):
+    author: str | None = None
+    org: str | None = None
+    title: str | None = None
+
+
+def test_a_handlers_own_parameters_are_laid_over_the_row_in_any_form(open_page, blog):
+    tools = blog.policy.toolset(blog.post, name="posts")
+
+    @tools.handler("update")
+    def update(row, patch: Patch | None = None, author: str | None = None): ...
+
+    page = open_page(tools, caller=person("author"))
+    for args in ({}, {"patch": {"title": "New"}}):
+        assert text(page.call("content_post_update", {"id": 1, **args})) == ""
+    for args in ({"patch": {"author": "b"}}, {"patch": {"org": "globex"}}, {"author": "b"}, {"author": None}):
+        assert code(page.call("content_post_update", {"id": 1, **args})) == "denied"
+
+
+def test_what_is_approved_is_what_the_handler_gets(open_page):
+    class Page(BaseModel):
+        id: int
+        title: Annotated[str, AfterValidator(html.escape)]
+        price: int
+
+    stored = {"id": 1, "title": "Old", "price": 500}
+    resource = Resource("page", instance=["update"], schema=Page, load=lambda id: stored)
+    confirm = Confirm("Set {title} at {price}?", when=lambda price: price > 100)
+    tools = Policy({"a": [allow(resource, confirm=confirm)]}).toolset(resource, {"update": lambda changes: changes})
+    page = open_page(tools, caller=person("a"))
+    assert value(page.call("page_update", {"id": 1, "title": "a&b"}, approve=True)) == {"title": "a&amp;b"}
+    assert (page.dialogs[0]["text"], page.dialogs[0]["arguments"]) == (
+        "Set a&amp;b at 500?",
+        [["title", "a&amp;b"], ["id", "1"]],
+    )
+
+
+@pytest.mark.parametrize("dialog", [True, False])
+def test_a_second_person_never_stands_in_for_the_callers_own_approval(open_page, dialog):
+    resource = Resource("vault", collection=["open"])
+    tools = Policy({"a": [allow(resource, confirm=Confirm(by=lambda: True))]}).toolset(resource)
+    tools.handler("open", confirm=Confirm("Sure?", dialog=dialog))(lambda: "Open.")
+    page, other = open_page(tools, caller=person("a")), Caller("b", tenant="acme")
+    assert (code(page.call("vault_open")), page.approvals.pending(other)) == ("approval_required", [])
+    for own_request in page.approvals.pending(page.caller):
+        page.approvals.approve(own_request.id, by=page.caller)
+    assert code(page.call("vault_open", approve=True)) == "approval_required"
+    page.approvals.approve(page.approvals.pending(other)[0].id, by=other)
+    assert text(page.call("vault_open")) == "Open."
+    assert (code(page.call("vault_open")), page.approvals.pending(other)) == ("approval_required", [])

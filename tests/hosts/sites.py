@@ -9,7 +9,7 @@ from django.test import Client, override_settings
 from django.urls import include, path
 from django.views.static import serve
 from fastapi import FastAPI
-from flask import Flask, render_template_string
+from flask import Flask, g, render_template_string
 from jinja2 import Environment
 
 import pywebmcp.fastapi
@@ -29,8 +29,9 @@ class FlaskSite(Site):
         self.app = Flask(__name__, static_url_path="/npm", static_folder=NODE_MODULES)
         self.app.secret_key = "for tests"
         self.app.add_url_rule("/favicon.ico", "icon", lambda: ("", 204))
-        settings.setdefault("identify", lambda request: self.caller)
+        settings.setdefault("identify", lambda request: g.caller)
         self.webmcp = pywebmcp.flask.WebMCP(self.app, toolsets, **settings)
+        self.app.before_request(lambda: setattr(g, "caller", self.caller))
 
     def client(self):
         return self.app.test_client()

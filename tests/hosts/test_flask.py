@@ -90,6 +90,7 @@ def test_abort_handlers_and_returned_responses_become_results(create_app, notes)
     notes.tool(lambda: problem(), name="returned")
     notes.tool(lambda: jsonify(id=2**60), name="json")
     notes.tool(broke)
+    notes.tool(lambda: ({"error": "Out of stock"}, 409), name="pair")
     notes.tool(lambda: {}["secret"], name="crash")
     app = create_app()
     app.register_error_handler(OutOfCredit, problem)
@@ -102,6 +103,7 @@ def test_abort_handlers_and_returned_responses_become_results(create_app, notes)
     ]
     assert "Said so." in failure(page.call("stop", {"status": 404}))[1]
     assert failure(page.call("broke")) == failure(page.call("returned")) == ("failed", "Out of credit: Top up.")
+    assert "Out of stock" in failure(page.call("pair"))[1]
     assert value(page.call("json")) == {"id": 2**60}
     assert "secret" not in failure(page.call("crash"))[1]
 

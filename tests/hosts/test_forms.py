@@ -9,6 +9,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.template import engines
 from django.urls import path
+from flask_login import LoginManager
 from flask_wtf import CSRFProtect, FlaskForm
 from playwright.sync_api import expect
 
@@ -55,6 +56,8 @@ def outcome(data, booked, flash, go, respond):
             raise RuntimeError("A secret.")
         case "sign in":
             return go("/login/?next=/")
+        case "bare sign in":
+            return go("/login/")
         case "full":
             flash("We are full.", True)
             return go("/done")
@@ -65,17 +68,24 @@ def outcome(data, booked, flash, go, respond):
     return go("/done")
 
 
+def saved_in_place(data, booked):
+    """The view saves, and then renders the same bound form again."""
+    if data["guest"] == "In place":
+        booked.append(data["wish"])
+    return data["guest"] == "In place"
+
+
 def add_django_views(site, booked, head, attributes, autosubmit):
     shown = "{% for message in messages %}<h2>{{ message }}</h2>{% endfor %}"
     form = f"""<form method=post {attributes} {{% webmcp_form form {ABOUT} autosubmit={autosubmit} %}}>
-        {{% csrf_token %}}{{{{ form }}}}<input name=trap style="display: none"><button>Book</button></form>"""
+        {{% csrf_token %}}{{{{ form }}}}<div hidden><input type=number name=trap></div><button>Book</button></form>"""
 
     def respond(request, source, **context):
         return HttpResponse(engines["django"].from_string("{% load webmcp %}" + source).render(context, request))
 
     def book(request):
         booking = DjangoBooking(request.POST or None)
-        if booking.is_valid():
+        if booking.is_valid() and not saved_in_place(booking.cleaned_data, booked):
             levels = {True: messages.ERROR, False: messages.SUCCESS}
             flash = lambda words, failed: messages.add_message(request, levels[failed], words)  # noqa: E731
             return outcome(booking.cleaned_data, booked, flash, redirect, HttpResponse)
@@ -90,14 +100,16 @@ def add_flask_views(site, booked, head, attributes, autosubmit):
     fields = "{% for field in form %}{{ field.label }}{{ field }}{{ field.errors | join }}{% endfor %}"
     tag = f"webmcp_form(form, name='book', description='Book a stay.', autosubmit={autosubmit})"
     form = f"""<form method=post {attributes} {{{{ {tag} }}}}>
-        {fields}<input name=trap style="display: none"><button>Book</button></form>"""
+        {fields}<div hidden><input type=number name=trap></div><button>Book</button></form>"""
     CSRFProtect(site.app)
+    LoginManager(site.app).login_view = "/login/"
+    site.app.login_manager.user_loader(lambda id: None)
     site.app.add_url_rule("/done", "done", lambda: flask.render_template_string(shown))
 
     @site.app.route("/", methods=["GET", "POST"])
     def book():
         booking = FlaskBooking()
-        if booking.validate_on_submit():
+        if booking.validate_on_submit() and not saved_in_place(booking.data, booked):
             flash = lambda words, failed: flask.flash(words, "error" if failed else "message")  # noqa: E731
             return outcome(booking.data, booked, flash, flask.redirect, str)
         whole = "{{ webmcp_script() }}" + head + form
@@ -157,6 +169,7 @@ def test_the_agent_gets_field_errors_then_success_and_the_person_sees_both(show,
     [
         ("crash", "unknown_outcome", "may have been saved"),
         ("sign in", "denied", "sign in"),
+        ("bare sign in", "unknown_outcome", "sign-in page"),
         ("full", "failed", "We are full."),
     ],
 )
@@ -171,6 +184,16 @@ def test_a_page_in_answer_is_shown(show, page, agent):
     assert text(agent.call("book", {**GOOD, "wish": "stay"})) == "Submitted."
     expect(page.locator("h1")).to_have_text("Thank you")
     agent.expect()
+
+
+def test_values_do_not_leak_from_a_form_that_is_shown_again_after_a_success(show, page, agent, booked):
+    show()
+    page.evaluate("window.first = document.forms[0]")
+    agent.call("book", {**GOOD, "guest": "In place", "wish": "Leaked"})
+    page.wait_for_function("!first.isConnected")
+    agent.expect("book")
+    agent.call("book", {**GOOD, "guest": "In place"})
+    assert booked == ["Leaked", ""]
 
 
 def test_after_a_switch_elsewhere_the_view_does_not_run(show, agent, booked):
@@ -222,7 +245,7 @@ def test_values_do_not_leak_from_the_browsers_own_validation_or_into_a_hidden_fi
     show()
     with pytest.raises(Exception, match="Form validation failed"):
         agent.call("book", {"wish": "Leaked"})
-    assert failure(agent.call("book", {**GOOD, "trap": "x"}))[1].startswith("trap: is a hidden field")
+    assert failure(agent.call("book", {**GOOD, "trap": 1}))[1].startswith("trap: is a hidden field")
     assert text(agent.call("book", GOOD)).startswith("Booked.")
     assert [each["wish"] for each in booked] == [""]
 

@@ -20,7 +20,7 @@ from pywebmcp._core.guards import Guards
 from pywebmcp._core.hooks import ApprovalEvent, notify
 from pywebmcp._core.mounts import Mount
 from pywebmcp._core.offer import Offer
-from pywebmcp._core.requests import Kind, Request
+from pywebmcp._core.requests import Kind, Request, Requests
 from pywebmcp._core.run_once import store_is_down
 from pywebmcp._core.settings import Settings
 from pywebmcp._core.store import StoreError
@@ -57,39 +57,51 @@ def require_approval(
     text = "\n".join(dict.fromkeys(texts))
 
     caller = ctx.caller
-    second = [tool.confirms.index(each) for each in needed if each.by is not None]
-    kind: Kind = "other" if second else "dialog" if all(each.dialog for each in needed) else "caller"
-    if kind != "dialog" and caller is None:
+    second = [each for each in needed if each.by is not None]
+    own = [each for each in needed if each.by is None]
+    kinds: list[Kind] = ["dialog" if all(each.dialog for each in own) else "caller"] if own else []
+    kinds += ["other"] if second else []
+    if kinds != ["dialog"] and caller is None:
         raise Refusal("denied", "Only a signed-in person can ask for this approval.")
     who = (None, None) if caller is None else (caller.id, caller.tenant)
     toolset = mount.layout.toolset.name
-    values = {name: guards.known[name] for name in (*offer.defaults, *mount.layout.names, *call.args)}
-    values = {name: call.args.get(name, each) for name, each in values.items()}
-    fingerprint = yield (
-        _FINGERPRINT,
-        ([who, toolset, tool.key, mount.bound, call.page_values, text, kind, second], call.sent),
-        NO_KEYWORDS,
+    rules = [tool.confirms.index(each) for each in second]
+    asked_later = (name for each in second if each.by for name in each.by.names if name in guards.known)
+    values = {
+        **offer.defaults,
+        **{name: guards.known[name] for name in (*mount.layout.names, *asked_later)},
+        **call.args,
+    }
+    # A model may keep a field out of its own JSON, so it is shown as it was sent.
+    values.update(
+        (name, each) for name, each in guards.sent.items() if name in values and isinstance(each, dict | list)
     )
-    wanted = Request(
-        id="",
-        kind=kind,
-        state="pending",
-        fingerprint=fingerprint,
-        caller=who[0],
-        tenant=who[1],
-        toolset=toolset,
-        tool=tool.key,
-        text=text,
-        expires=time.time() + min(each.expires for each in needed),
-        arguments=None if kind == "dialog" else _as_json(values),
-        rules=second,
-    )
+    context = [who, toolset, tool.key, mount.bound, call.page_values, text, rules]
+    fingerprint = yield _FINGERPRINT, (context, call.sent), NO_KEYWORDS
+    wanted = [
+        Request(
+            id="",
+            kind=kind,
+            state="pending",
+            fingerprint=f"{kind} {fingerprint}",
+            caller=who[0],
+            tenant=who[1],
+            toolset=toolset,
+            tool=tool.key,
+            text=text,
+            expires=time.time() + min(each.expires for each in (second if kind == "other" else own)),
+            arguments=None if kind == "dialog" else _as_json(values),
+            rules=rules,
+        )
+        for kind in kinds
+    ]
     try:
-        request, step = yield Function(_advance), (wanted, call.approval, call.declined, settings), NO_KEYWORDS
+        steps = yield Function(_advance_all), (wanted, call, settings.requests), NO_KEYWORDS
     except StoreError as error:
         raise store_is_down(error) from error
-    if step is not None:
-        yield from tell_hook(step, request, settings, call.args)
+    for request, step in steps:
+        if step is not None:
+            yield from tell_hook(step, request, settings, call.args)
 
     if step == "used":
         ctx.approval_id = request.id
@@ -98,28 +110,45 @@ def require_approval(
     elif request.state == "rejected":
         raise Refusal("declined", "The request was rejected, so nothing was run. Do not try again unless asked.")
     else:
-        if kind == "dialog":
+        if request.kind == "dialog":
             call.dialog = {"id": request.id, "title": visible(title), "text": text, "arguments": _rows(values, choices)}
-        raise Refusal("approval_required", _WAITING[kind])
+        raise Refusal("approval_required", _WAITING[request.kind])
 
 
-def _advance(wanted: Request, answered: str | None, declined: bool, settings: Settings) -> tuple[Request, str | None]:
-    """The request for this call, and what has just happened to it."""
-    requests = settings.requests
-    if wanted.kind == "dialog" and answered is not None:
-        found = requests.find(answered)
-        matches = found is not None and found.fingerprint == wanted.fingerprint
-        if found is not None and matches and requests.change(found, None):
-            return found, "declined" if declined else "used"
-        if declined:
+Progress = tuple[Request, str | None]
+"""A request, and what has just happened to it."""
+
+
+def _advance_all(wanted: list[Request], call: Call, requests: Requests) -> list[Progress]:
+    """Where both are needed, the caller's own approval is what lets a second person be asked."""
+    if len(wanted) > 1 and (filed := requests.holding(wanted[-1])) and (progress := _use(filed, requests)):
+        return [progress]
+    steps = []
+    for each in wanted:
+        steps.append(_advance(each, call, requests))
+        if steps[-1][1] != "used":
+            break
+    return steps
+
+
+def _advance(wanted: Request, call: Call, requests: Requests) -> Progress:
+    if wanted.kind == "dialog" and call.approval is not None:
+        found = requests.find(call.approval)
+        if found is not None and found.fingerprint == wanted.fingerprint and requests.change(found, None):
+            return found, "declined" if call.declined else "used"
+        if call.declined:
             return wanted, "declined"
     while True:
         request, is_new = requests.file(wanted)
-        if request.state == "pending":
-            return request, "requested" if is_new else None
-        if requests.change(request, None):
-            return request, "used" if request.state == "approved" else None
-        # Another worker has used that answer, so this call needs one of its own.
+        if progress := (request, "requested") if is_new else _use(request, requests):
+            return progress
+
+
+def _use(request: Request, requests: Requests) -> Progress | None:
+    """`None` if another worker has used its answer first."""
+    if request.state == "pending":
+        return request, None
+    return (request, "used" if request.state == "approved" else None) if requests.change(request, None) else None
 
 
 def tell_hook(step: Any, request: Request, settings: Settings, args: Any) -> Flow[None]:

@@ -60,8 +60,8 @@ class Arguments:
 
     def read(
         self, sent: Any, page: Any, depth: int, plain: PlainSchema | None, bound: Mapping[str, Any]
-    ) -> dict[str, Any]:
-        """Validate a call's input into Python values.
+    ) -> tuple[dict[str, Any], dict[str, Any]]:
+        """Validate a call's input. Gives Python values, and the plain data that they were made from.
 
         Args:
             sent: The agent's arguments, or a submitted form.
@@ -72,10 +72,8 @@ class Arguments:
         """
         files = read_uploads(sent, self.uploads) if self.uploads or type(sent) is FormFields else None
         if type(sent) is FormFields:
-            properties = {name: each for name, each in self._properties.items() if name in self._agents}
-            sent = sent.as_arguments(
-                properties if plain is None else plain.without(self.reserved).get("properties", {}), self.uploads
-            )
+            published = self.schema if plain is None else plain.without(self.reserved)
+            sent = sent.as_arguments(published, self.uploads)
         if type(sent) is not dict:
             raise Refusal("invalid_arguments", "The arguments must be an object.")
         if not sent.keys() <= self._agents:
@@ -90,7 +88,7 @@ class Arguments:
             if self._branching > 1:
                 check_work(values, self._branching)
             valid: dict[str, Any] = self._validate(to_json(values))
-            return valid | files if files else valid
+            return valid | files if files else valid, values
         except Inexact as problem:
             raise invalid_arguments([(problem.path, problem.message)]) from None
         except pydantic.ValidationError as error:

@@ -1,13 +1,12 @@
 """Who is calling."""
 
 from collections.abc import Iterable, Mapping
-from types import MappingProxyType
 from typing import Any, NamedTuple
 from uuid import UUID
 
 Id = str | int | UUID
 
-_NO_TENANTS: Mapping[str, "Membership"] = MappingProxyType({})
+_NO_TENANTS: Mapping[str, "Membership"] = {}
 
 
 class Membership(NamedTuple):
@@ -49,7 +48,7 @@ class Caller:
         self.user: Any = user
         self.simulated = simulated
         self.tenants: Mapping[str, Membership] = _NO_TENANTS
-        if tenants is not _NO_TENANTS:
+        if tenants:
             self.tenants = {str(key): Membership(_names(each.roles), each.title) for key, each in tenants.items()}
             if self.tenant in self.tenants:
                 self.roles = self.roles.union(self.tenants[self.tenant].roles)

@@ -26,9 +26,12 @@ class FormFields:
                 # Sending a form turns each line break into CRLF.
                 self.texts.setdefault(name, []).append(value.replace("\r\n", "\n"))
 
-    def as_arguments(self, properties: dict[str, Schema], uploads: list[Parameter]) -> dict[str, Any]:
+    def as_arguments(self, published: Schema, uploads: list[Parameter]) -> dict[str, Any]:
+        properties, required = published.get("properties", {}), published.get("required", ())
         values: dict[str, Any] = {}
         for name, schema in properties.items():
+            if name not in self.texts and name not in required and "default" not in schema:
+                continue  # Left out, it differs from False or an empty list, as in an update.
             texts, kinds = self.texts.get(name, []), {each.get("type") for each in schema.get("anyOf", [schema])}
             if "array" in kinds:
                 values[name] = [text for text in texts if text]

@@ -26,7 +26,8 @@ def not_offered() -> Refusal:
 class Guards:
     """Asks one mount's option functions on behalf of one caller. Each is asked once, however many tools share it."""
 
-    arguments: Mapping[str, Any] = {}  # The call's, once they are validated.
+    arguments: dict[str, Any]  # Those that the call gave, once they are validated.
+    sent: dict[str, Any]  # The same as plain data, before any validator.
     confirms: tuple[Confirm, ...] = ()  # The approvals that permissions have asked for.
     reason = ""  # Why the last permission that says so allowed.
     has_denied = False

@@ -33,6 +33,7 @@ class Offer:
         unbound |= tool.extra_arguments - bound
         self.defaults = dict.fromkeys(tool.extra_arguments - bound) | self.arguments.defaults
         self.late_permissions = [each for each in tool.permissions if each.is_late or unbound & each.names]
+        self.late_permissions.sort(key=lambda each: each.action is None)  # A policy fills in what an update leaves out.
         self.early_permissions = [each for each in tool.permissions if each not in self.late_permissions]
         self.bound_defaults = {
             name: parameter.default

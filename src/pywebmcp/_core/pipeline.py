@@ -60,7 +60,7 @@ def run_call(admit: Flow[Mount], call: Call, ctx: Context, settings: Settings) -
         if tool.tenant_keys is not None:
             tool.tenant_keys.take_out(call.args, ctx.caller)
         bound_data = {} if plain is None else offer.bound_values.as_data(mount.bound)
-        values = offer.arguments.read(call.args, call.page_values, settings.limits.depth, plain, bound_data)
+        values, sent = offer.arguments.read(call.args, call.page_values, settings.limits.depth, plain, bound_data)
         if choices:
             _check_choices(offer, choices, values)
         for name in offer.bound_parameters:
@@ -69,8 +69,8 @@ def run_call(admit: Flow[Mount], call: Call, ctx: Context, settings: Settings) -
         if guards is not None:
             if tool.tenant_keys is not None:
                 values.update((name, guards.known[name]) for name in tool.tenant_keys.names)
-            guards.arguments = offer.defaults | values
-            guards.known.update(guards.arguments, caller=ctx.caller, ctx=ctx)
+            guards.arguments, guards.sent = values, sent
+            guards.known.update(offer.defaults | values, caller=ctx.caller, ctx=ctx)
             yield from guards.require(offer.late_permissions)
             if tool.permissions and settings.on_decision is not None:
                 yield from _tell_decision(True, guards.reason, call, ctx, settings)

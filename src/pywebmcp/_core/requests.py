@@ -55,14 +55,15 @@ class Requests:
         found = self._read(key) if (key := _slot_of(id)) else None
         return found if found is not None and secrets.compare_digest(found.id, id) else None
 
+    def holding(self, wanted: Request) -> Request | None:
+        """The request for this very call, if one has been filed."""
+        return _same_call(wanted, self._taken(wanted))
+
     def file(self, wanted: Request) -> tuple[Request, bool]:
         """The request for this very call, and whether it is new."""
-        # Visitors cannot be told apart, so a cap on all of them would let one shut out the rest.
-        owner = _digest(wanted.caller, wanted.tenant) if wanted.caller else _digest(wanted.fingerprint)
-        taken = {key: Request(**from_json(each)) for key, each in self._store.members(f"approval:{owner}").items()}
-        # A race with a slot coming free can file one call twice, and either may be the one that was answered.
-        if same := [each for each in taken.values() if each.fingerprint == wanted.fingerprint]:
-            return min(same, key=lambda each: each.state == "pending"), False
+        owner, taken = _owner(wanted), self._taken(wanted)
+        if same := _same_call(wanted, taken):
+            return same, False
         for slot in range(self._slots):
             key = f"approval:{owner}/{slot}"
             if key in taken:
@@ -94,9 +95,24 @@ class Requests:
             with contextlib.suppress(StoreError):  # It expires anyway, and what came before it has already happened.
                 self._store.replace(_listing_key(request), b"", None)
 
+    def _taken(self, wanted: Request) -> dict[str, Request]:
+        members = self._store.members(f"approval:{_owner(wanted)}")
+        return {key: Request(**from_json(each)) for key, each in members.items()}
+
     def _read(self, key: str) -> Request | None:
         stored = self._store.get(key)
         return None if stored is None else Request(**from_json(stored))
+
+
+def _owner(request: Request) -> str:
+    # Visitors cannot be told apart, so a cap on all of them would let one shut out the rest.
+    return _digest(request.caller, request.tenant) if request.caller else _digest(request.fingerprint)
+
+
+def _same_call(wanted: Request, taken: dict[str, Request]) -> Request | None:
+    # A race with a slot coming free can file one call twice, and either may be the one that was answered.
+    same = (each for each in taken.values() if each.fingerprint == wanted.fingerprint)
+    return min(same, key=lambda each: each.state == "pending", default=None)
 
 
 def _slot_of(id: str) -> str | None:

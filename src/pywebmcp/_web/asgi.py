@@ -102,6 +102,10 @@ async def _stream(chunks: AsyncGenerator[bytes, None], receive: Receive, send: S
     pumping = asyncio.create_task(pump())
     try:
         await receive()  # Returns when the client goes or the response ends.
+    except asyncio.CancelledError:
+        # The server is stopping. That is how a stream ends, and would otherwise be logged as a crash.
+        pumping.cancel()
+        await send({"type": "http.response.body", "body": b""})
     finally:
         pumping.cancel()
     with contextlib.suppress(OSError):

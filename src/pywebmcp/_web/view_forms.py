@@ -32,6 +32,7 @@ from pywebmcp._web.site import Site, check_owner
 _CALL_ID = re.compile(r"[0-9A-Za-z-]{8,64}")
 _COOKIE_ROOM = 2400  # Before base64. A cookie, and a proxy's buffer for all headers, is often 4 KB.
 _MARKS_AN_ERROR = re.compile(rb'aria-invalid="true"|errorlist|errornote')
+_NOTES, _INVALID = ".errorlist, .errornote", '[aria-invalid="true"][name]'
 
 Errors = Mapping[str, Iterable[object]]
 
@@ -54,6 +55,7 @@ class FormTool(NamedTuple):
 class Message(NamedTuple):
     text: str
     is_error: bool
+    is_success: bool
 
 
 class Answer(NamedTuple):
@@ -174,15 +176,20 @@ class Submission:
         return f"webmcp-{self._id}={encoded}; Max-Age=60; Path=/; SameSite=Strict"
 
     def _failure(self, answer: Answer, location: str) -> ToolError | None:
-        if location and self._leads_to_sign_in(location, answer.sign_in):
-            return Refusal(
-                "denied", "The site asked for a sign-in instead of taking the form. Ask the person to sign in."
-            )
+        says_success = any(each.is_success for each in answer.messages)
+        said = "".join(f" It said: {each.text}" for each in answer.messages)
+        if location and (refusal := self._sent_to_sign_in(location, answer, says_success, said)):
+            return refusal
         if answer.status in (307, 308):
             return Refusal("unknown_outcome", f"The site sent the form on to {location}. Check whether it was saved.")
         complaints = [each.text for each in answer.messages if each.is_error]
-        if answer.status < 500 and (errors := self.errors or _errors_in_markup(answer)):
+        found, elsewhere = _errors_in_markup(answer, self.name) if not self.errors else ({}, False)
+        if answer.status < 500 and (errors := self.errors or found):
             return failure_for_fields({**errors, "": [*errors.get("", ()), *complaints]} if complaints else errors)
+        if elsewhere and answer.status < 400 and not says_success and not complaints:
+            return Refusal(
+                "unknown_outcome", f"The page shows errors outside this form. Check whether it was saved.{said}"
+            )
         if answer.status >= 400:
             refusal = failure_for_response(answer.status, answer.content_type, answer.body)
             if answer.status < 500:
@@ -193,12 +200,20 @@ class Submission:
             )
         return ToolError("\n".join(complaints)) if complaints else None
 
-    def _leads_to_sign_in(self, location: str, sign_in: Callable[[], Iterable[str]]) -> bool:
+    def _sent_to_sign_in(self, location: str, answer: Answer, says_success: bool, said: str) -> Refusal | None:
         target, here = urlsplit(location), urlsplit(self._path()).path
-        returns_here = any(urlsplit(value).path == here for name, value in parse_qsl(target.query) if name == "next")
-        # A visitor's form, such as one to sign up, may rightly end at the sign-in page.
-        signed_out = self._ctx.caller is not None and target.path in {urlsplit(each).path for each in sign_in()}
-        return target.path != here and (returns_here or signed_out)
+        if target.path == here:
+            return None
+        if any(urlsplit(value).path == here for name, value in parse_qsl(target.query) if name == "next"):
+            return Refusal(
+                "denied", "The site asked for a sign-in instead of taking the form. Ask the person to sign in."
+            )
+        # A form that signs up, or closes an account, may rightly end there.
+        if not says_success and target.path in {urlsplit(each).path for each in answer.sign_in()}:
+            return Refusal(
+                "unknown_outcome", f"The site went to its sign-in page, and may not have taken the form.{said}"
+            )
+        return None
 
     def _arguments(self) -> Flow[dict[str, Any] | None]:
         if self._args is None and self._site.settings.include_args:
@@ -216,15 +231,16 @@ def _about(answer: Answer, location: str | None) -> list[str]:
     return [answer.body.decode(errors="replace")] if media_type(answer.content_type).endswith("json") else []
 
 
-def _errors_in_markup(answer: Answer) -> Errors:
-    """Errors that the tag did not see: those of a formset, of a second form, or in a template without the tag."""
+def _errors_in_markup(answer: Answer, name: str) -> tuple[Errors, bool]:
+    """Errors that the tag did not see, such as a formset's, and whether the page shows any outside the form."""
     if media_type(answer.content_type) != "text/html" or not _MARKS_AN_ERROR.search(answer.body):
-        return {}
+        return {}, False
     from bs4 import BeautifulSoup
 
     page = BeautifulSoup(answer.body, "html.parser")
-    notes = [text for each in page.select(".errorlist, .errornote") if (text := each.get_text(" ", strip=True))]
-    invalid: dict[str, list[str]] = {
-        str(each["name"]): ["is not valid"] for each in page.select('[aria-invalid="true"][name]')
-    }
-    return {**invalid, "": notes} if notes else invalid
+    marker = page.find(None, {"toolname": name})
+    form = (marker if marker is None or marker.name == "form" else marker.find_parent("form")) or page
+    notes = [text for each in form.select(_NOTES) if (text := each.get_text(" ", strip=True))]
+    invalid: dict[str, list[str]] = {str(each["name"]): ["is not valid"] for each in form.select(_INVALID)}
+    shows_any = any(each.get_text(strip=True) for each in page.select(_NOTES)) or bool(page.select(_INVALID))
+    return {**invalid, "": notes} if notes else invalid, shows_any

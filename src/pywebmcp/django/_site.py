@@ -44,7 +44,7 @@ def _imported(value: Any) -> Any:
 def _discovered() -> Iterator[Toolset]:
     for app in apps.get_app_configs():
         if module := sys.modules.get(f"{app.name}.webmcp"):
-            yield from (value for value in vars(module).values() if type(value) is Toolset)
+            yield from (value for value in vars(module).values() if issubclass(type(value), Toolset))
 
 
 def _project_file() -> Path:

@@ -102,7 +102,9 @@ def _peek_messages(request: HttpRequest) -> list[Message]:
     """Reading messages uses them up, and the person has yet to see these."""
     storage: Any = messages.get_messages(request)
     used = getattr(storage, "used", None)
-    found = [Message(as_text(each.message), each.level >= messages.ERROR) for each in storage]
+    found = [
+        Message(as_text(each.message), each.level >= messages.ERROR, each.level == messages.SUCCESS) for each in storage
+    ]
     if used is not None:
         storage.used = used
     return found

@@ -1,6 +1,7 @@
 """The extension."""
 
 import contextlib
+import threading
 import weakref
 from collections.abc import Iterable
 from typing import Any, Unpack
@@ -57,17 +58,17 @@ class WebMCP:
         app.add_url_rule(f"{site.path}/<name>", "webmcp", _endpoint, methods=["GET", "POST", "OPTIONS"])
         app.jinja_env.globals.update(webmcp_script=self.script, webmcp_tools=self.render, webmcp_form=self.form)
         app.after_request(_mark)
-        started = False
+        started, starting = False, threading.Lock()
 
-        def before_request() -> Response | None:
+        def start() -> None:
             nonlocal started
             if not started:
-                _finish_set_up(app, site, has_identify=given.get("identify") is not None)
-                started = True
-            return _forms.admit(_visit()) if "HTTP_WEBMCP_FORM" in request.environ else None
+                with starting:
+                    if not started:
+                        _finish_set_up(app, site, has_identify=given.get("identify") is not None)
+                        started = True
 
-        # First, so that it sees a refusal by any other hook, such as Flask-WTF's.
-        app.before_request_funcs.setdefault(None, []).insert(0, before_request)
+        app.before_request_funcs.setdefault(None, []).insert(0, start)
 
     def add(self, toolset: Toolset) -> Toolset:
         """Serve one more toolset, such as a blueprint's own, from every app."""
@@ -130,6 +131,11 @@ def _finish_set_up(app: Flask, site: Site, *, has_identify: bool) -> None:
         app.extensions["csrf"].exempt(_endpoint)  # The pipeline checks the token itself, to answer with a result.
     if not has_identify and not hasattr(app, "login_manager"):
         require_no_caller(site.needs_caller(), "Give WebMCP identify=..., set up Flask-Login")
+    app.before_request_funcs[None].append(_admit_form)  # Last, as `identify` may read what the app's own hooks set.
+
+
+def _admit_form() -> Response | None:
+    return _forms.admit(_visit()) if "HTTP_WEBMCP_FORM" in request.environ else None
 
 
 def _endpoint(name: str) -> Response:

@@ -64,7 +64,7 @@ def judge(app: Flask, submission: Submission, response: Response) -> None:
 @message_flashed.connect
 def _note_flash(app: Flask, message: object, category: str) -> None:
     if "webmcp_flashed" in g:
-        g.webmcp_flashed.append(Message(as_text(message), category in _ERROR_CATEGORIES))
+        g.webmcp_flashed.append(Message(as_text(message), category in _ERROR_CATEGORIES, category == "success"))
 
 
 def _sign_in_addresses(app: Flask) -> list[str]:

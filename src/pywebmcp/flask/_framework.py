@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from flask import Flask, Request, flash
-from werkzeug.exceptions import HTTPException
+from werkzeug.exceptions import HTTPException, default_exceptions
 from werkzeug.wrappers import Response
 
 from pywebmcp._core.caller import Caller
@@ -56,7 +56,7 @@ class FlaskFramework(WebFramework):
         return self.failure(error) or failure_for_status(response.status_code, None)
 
     def value(self, returned: Any) -> Any:
-        if type(returned) is tuple and returned and isinstance(returned[0], Response):
+        if type(returned) is tuple and len(returned) in (2, 3) and _is_view_answer(*returned[:2]):
             returned = self._app.make_response(returned)
         if isinstance(returned, Response):
             return value_of_response(returned.status_code, returned.content_type or "", returned.get_data())
@@ -83,6 +83,12 @@ class FlaskFramework(WebFramework):
     def flash(self, request: Request, text: str) -> None:
         if self._app.secret_key:
             flash(text)
+
+
+def _is_view_answer(body: object, status: object) -> bool:
+    """`return {"error": ...}, 409` is how Flask code says no. Any other tuple is data."""
+    is_error = isinstance(status, int) and status >= 400 and status in default_exceptions
+    return isinstance(body, Response) or (is_error and isinstance(body, dict | str))
 
 
 def _failure_for(response: Response) -> ToolError | None:

@@ -1,12 +1,13 @@
 """Checks a call against the stored row, and against the row that the call would leave."""
 
+import dataclasses
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import pydantic
 
-from pywebmcp._core.asking import Asking
+from pywebmcp._core.asking import ALWAYS_KNOWN, Asking
 from pywebmcp._core.confirm import Granted
 from pywebmcp._core.errors import Refusal
 from pywebmcp._core.flow import NO_KEYWORDS, Flow, Function
@@ -53,21 +54,21 @@ class _MayAttempt(ActionPermission):
         return Granted("", ()) if self._policy.may(caller, self._action) else super().__call__(caller)
 
 
+class Writes(NamedTuple):
+    """The parameters through which a tool writes a row."""
+
+    from_schema: list[str] | None  # Those that the resource's model validates, if the handler takes them.
+    own: list[str]
+
+
 class RowPermission(Asking):
-    """A tool's permission in up to three stages: the roles, the stored row, and the row as it would be.
+    """A tool's permission in up to three stages: the roles, the stored row, and the row as it would be."""
 
-    Args:
-        policy: The policy.
-        action: The action.
-        fields: The tool's parameters that are fields of the row.
-        validates: Whether the resource's model validates those, as it does unless the handler chose its own.
-    """
-
-    def __init__(self, policy: Policy, action: ResourceAction, fields: list[str] | None, validates: bool) -> None:
+    def __init__(self, policy: Policy, action: ResourceAction, writes: Writes | None) -> None:
         super().__init__("permission", _MayAttempt(policy, action), {})
         self._later: list[Asking] = [_StoredRow(policy, action)] if action.on_instance else []
-        if fields is not None:
-            self._later.append(_ResultingRow(policy, action, fields, validates))
+        if writes is not None:
+            self._later.append(_ResultingRow(policy, action, writes))
 
     def stages(self) -> Iterator[Asking]:
         yield self
@@ -113,31 +114,55 @@ def _means_missing(error: Exception) -> bool:
 class _ResultingRow(Asking):
     is_late = True
 
-    def __init__(self, policy: Policy, action: ResourceAction, fields: list[str], validates: bool) -> None:
+    def __init__(self, policy: Policy, action: ResourceAction, writes: Writes) -> None:
         super().__init__("permission", lambda: None, {})
         self.provides = frozenset() if action.on_instance else frozenset({"row"})
         self.action = action.key
         self._policy = policy
         self._action = action
-        self._fields = fields
-        self._validates = validates
+        self._writes = writes
 
     def ask(self, guards: Guards) -> Flow[Any]:
         return (yield Function(self._check), (guards,), NO_KEYWORDS)
 
     def _check(self, guards: Guards) -> Granted:
         resource, checked = self._action.resource, guards.known["ctx"].checked
-        given = {name: each for name in self._fields if (each := guards.arguments.get(name, LEFT_OUT)) is not LEFT_OUT}
+        stored, key = checked.get("row"), resource.tenant_key
+        written = {key: guards.known[key]} if key and stored is None else {}
+        if (fields := self._writes.from_schema) is not None:
+            # As they were sent, so that a validator that changes a value does so once.
+            given = {name: guards.sent.get(name, guards.arguments[name]) for name in fields if name in guards.arguments}
+            written = checked["changes"] = checked["data"] = self._validated(given | written, stored) | written
+            guards.arguments.update((name, written[name]) for name in given)
+        written = written | dict(self._own_fields(guards))
         row: Any
-        if self._action.on_instance:
-            stored = checked["row"]
-            changes = checked["changes"] = self._validated(given, stored) if self._validates else given
-            row = {**stored, **changes} if isinstance(stored, Mapping) else ChangedRow(stored, changes)
+        if stored is None:
+            row = guards.known["row"] = NewRow(written)
         else:
-            tenant = {resource.tenant_key: guards.known[resource.tenant_key]} if resource.tenant_key else {}
-            data = checked["data"] = (self._validated(given | tenant, None) if self._validates else given) | tenant
-            row = guards.known["row"] = NewRow(data)
+            row = {**stored, **written} if isinstance(stored, Mapping) else ChangedRow(stored, written)
+        # Whatever is asked after this sees each field as the row would hold it.
+        for name in set(fields or ()).difference(ALWAYS_KNOWN, ["row"]):
+            guards.known[name] = row.get(name) if isinstance(row, Mapping) else getattr(row, name, None)
         return self._policy.decide(guards.known["caller"], self._action, row).enforce()
+
+    def _own_fields(self, guards: Guards) -> Iterator[tuple[str, Any]]:
+        """What the handler's own parameters could write: each by its name, and the fields of any that has some."""
+        for name in self._writes.own:
+            value = guards.arguments.get(name, guards.known.get(name))
+            if isinstance(value, pydantic.BaseModel):
+                yield from (
+                    (field, each) for field, each in value if each is not None or field in value.model_fields_set
+                )
+            elif dataclasses.is_dataclass(value):
+                yield from (
+                    (each.name, held)
+                    for each in dataclasses.fields(value)
+                    if (held := getattr(value, each.name)) is not None
+                )
+            elif isinstance(value, Mapping):
+                yield from value.items()
+            if value is not None or name in guards.arguments:
+                yield name, value
 
     def _validated(self, given: dict[str, Any], stored: Any) -> dict[str, Any]:
         """The model's own validators see the whole row, and the handler gets what they made of the given fields."""

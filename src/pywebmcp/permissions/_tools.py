@@ -18,7 +18,7 @@ from pywebmcp._core.toolset import Toolset, declaring_scope
 from pywebmcp.permissions._grants import has_row
 from pywebmcp.permissions._policy import Policy
 from pywebmcp.permissions._resources import Group, Resource, ResourceAction
-from pywebmcp.permissions._rows import LEFT_OUT, RowPermission
+from pywebmcp.permissions._rows import LEFT_OUT, RowPermission, Writes
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -101,7 +101,7 @@ def _tool_for(policy: Policy, action: ResourceAction, handler: Callable[..., Any
     from_schema = "changes" in wants or "data" in wants
     fields = _schema_parameters(resource, all_optional=is_update) if from_schema else {}
     parameters = {**_keys(action), **fields, **parameters, _CONTEXT: _keyword(_CONTEXT, Context)}
-    settable = list(fields) if from_schema else [name for name in own_fields if name != resource.tenant_key]
+    own = [name for name in own_fields if name != resource.tenant_key and name not in fields]
     passed = [name for name in signature.parameters if name not in _CHECKED]
 
     def call(**values: Any) -> Any:
@@ -118,7 +118,9 @@ def _tool_for(policy: Policy, action: ResourceAction, handler: Callable[..., Any
     tool.__doc__ = handler.__doc__
     if not has_row(action):
         return tool, policy.permission(action)
-    return tool, RowPermission(policy, action, settable if is_update or is_create else None, from_schema)
+    return tool, RowPermission(
+        policy, action, Writes(list(fields) if from_schema else None, own) if is_update or is_create else None
+    )
 
 
 def _keyword(name: str, annotation: Any, default: Any = EMPTY) -> inspect.Parameter:

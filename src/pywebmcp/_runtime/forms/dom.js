@@ -22,3 +22,9 @@ export const controlsOf = (form) =>
 /** The form of this name, also where its attributes are still on the element inside it. */
 export const findForm = (/** @type {ParentNode} */ root, /** @type {string} */ name) =>
   [...root.querySelectorAll("[data-webmcp]")].find((each) => nameOf(each) === name)?.closest("form") ?? undefined;
+
+/** A closed `<details>` does not count: the person can open it. @param {Element | null} element @returns {boolean} */
+export const isHidden = (element) => {
+  const style = element && getComputedStyle(element);
+  return !!style && (style.display === "none" || style.visibility === "hidden" || isHidden(element.parentElement));
+};

@@ -2,7 +2,7 @@
 
 import { announceLeaving, HANDOVER_MS, parseHtml } from "../html.js";
 import { failure } from "../server.js";
-import { about, findForm, isOurs, nameOf } from "./dom.js";
+import { about, findForm, isHidden, isOurs, nameOf } from "./dom.js";
 import { prepareForms } from "./prepare.js";
 import { followHtmx, send } from "./requests.js";
 import { isBusy, setState, showOutcome } from "./status.js";
@@ -23,10 +23,7 @@ export const answerSubmissions = (runtime) =>
       // A person's submission to one of the app's own views is none of our business.
       if (token && !event.agentInvoked) return;
       const filled = event.agentInvoked ? creditAgent(form) : [];
-      const unseen = filled.find(
-        (control) =>
-          /^(text|email|url|tel|textarea)$/.test(control.type) && getComputedStyle(control).display === "none",
-      );
+      const unseen = filled.find(isHidden);
       if (unseen || isBusy(form)) {
         event.stopImmediatePropagation();
         event.preventDefault();
@@ -94,8 +91,9 @@ const conclude = async (runtime, form, byAgent, pending, swapped) => {
       document.body.dispatchEvent(new CustomEvent("webmcp:changed", { bubbles: true, detail }));
       pywebmcp.refresh();
     }
+    if (current && byAgent) fill(current, persons);
+    if (current && byAgent && !code && (swapped || (page && !outcome.effects))) startAfresh(current, name);
     if (!current || (replaced && !code)) return;
-    if (code && byAgent) fill(current, persons);
     const lines = `${result?.content?.[0]?.text ?? ""}`.split("\n");
     // What the page already shows beside its fields is not said twice.
     const unsaid = lines.filter((line) => !document.body.textContent.includes(line.replace(/^[\w.-]+: /, "")));
@@ -111,6 +109,22 @@ const conclude = async (runtime, form, byAgent, pending, swapped) => {
   const detail = { tool: name, args: {}, result, code, ms: performance.now() - began };
   document.dispatchEvent(new CustomEvent("webmcp:result", { detail }));
   return result;
+};
+
+/**
+ * After a success, a form that adds should be empty and one that edits should hold what was saved. Only the server
+ * knows which this is.
+ * @param {HTMLFormElement} form
+ * @param {string} name
+ */
+const startAfresh = async (form, name) => {
+  const before = JSON.stringify([...valuesOf(form)]);
+  const html = await fetch(location.href).then(
+    (response) => response.text(),
+    () => "",
+  );
+  const fresh = findForm(parseHtml(html), name);
+  if (fresh && before === JSON.stringify([...valuesOf(form)])) fill(form, valuesOf(fresh));
 };
 
 /** The HTML that the person should now see, if there is any. @param {Outcome} outcome */
