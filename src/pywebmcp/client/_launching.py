@@ -13,6 +13,8 @@ from pywebmcp._core.flow import Flow
 from pywebmcp.client._errors import BrowserError
 from pywebmcp.client._tab import ArgumentFormat, do, first_line
 
+_PATIENCE_SECONDS = 30
+
 
 class AttachOptions(TypedDict, total=False):
     from_origins: Iterable[str]
@@ -36,7 +38,7 @@ class Launch:
             raise ValueError("Give profile or cdp, not both: a running browser already has its profile.")
         self._options = options
         self._closers: list[Callable[[], Any]] = []
-        self.timeout = options.get("timeout", 30)
+        self.timeout = options.get("timeout", _PATIENCE_SECONDS)
         self.attach_options: AttachOptions = {
             "from_origins": options.get("from_origins", ()),
             "argument_format": options.get("argument_format"),
@@ -56,11 +58,11 @@ class Launch:
             if profile := options.get("profile"):
                 folder = os.path.expanduser(profile)  # noqa: PTH111
                 context = yield from do(
-                    chromium.launch_persistent_context, folder, no_viewport=True, **self._launching()
+                    chromium.launch_persistent_context, folder, no_viewport=True, **launch_options(options)
                 )
                 self._closers.append(context.close)
                 return context.pages[0] if context.pages else (yield from do(context.new_page))
-            browser = yield from do(chromium.launch, **self._launching())
+            browser = yield from do(chromium.launch, **launch_options(options))
             self._closers.append(browser.close)
             context = yield from do(browser.new_context, no_viewport=not options.get("headless", True))
             return (yield from do(context.new_page))
@@ -76,15 +78,16 @@ class Launch:
             with contextlib.suppress(PlaywrightError):
                 yield from do(close)
 
-    def _launching(self) -> dict[str, Any]:
-        # Chromium obeys only the last --enable-features.
-        flag, given = "--enable-features=", [*self._options.get("browser_args", ()), WEBMCP_FLAG]
-        features = ",".join(each.removeprefix(flag) for each in given if each.startswith(flag))
-        return {
-            "executable_path": find_browser(),
-            "headless": self._options.get("headless", True),
-            "args": [*(each for each in given if not each.startswith(flag)), flag + features],
-            # Playwright turns the sandbox off by default. Only root cannot have it.
-            "chromium_sandbox": not (hasattr(os, "geteuid") and os.geteuid() == 0),
-            "timeout": self.timeout * 1000,
-        }
+
+def launch_options(options: ConnectOptions) -> dict[str, Any]:
+    # Chromium obeys only the last --enable-features.
+    flag, given = "--enable-features=", [*options.get("browser_args", ()), WEBMCP_FLAG]
+    features = ",".join(each.removeprefix(flag) for each in given if each.startswith(flag))
+    return {
+        "executable_path": find_browser(),
+        "headless": options.get("headless", True),
+        "args": [*(each for each in given if not each.startswith(flag)), flag + features],
+        # Playwright turns the sandbox off by default. Only root cannot have it.
+        "chromium_sandbox": not (hasattr(os, "geteuid") and os.geteuid() == 0),
+        "timeout": options.get("timeout", _PATIENCE_SECONDS) * 1000,
+    }

@@ -1,4 +1,4 @@
-"""What a tool threw. The browser tells only DevTools, which is needed where we joined a page that had already loaded."""
+"""What a tool threw. In a page that had loaded before we joined it, only DevTools knows."""
 
 import contextlib
 import json
