@@ -1,5 +1,7 @@
 """The `pywebmcp` command. Each command is a module of this package with a `run(args)` that gives the exit code."""
 
+import io
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -14,11 +16,17 @@ __all__ = ["main"]
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = build_parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A page's text need not fit the terminal's encoding.
     try:
         # Imported only now, so that help is quick and needs no extra.
         with needs_extra(args.extra):
             command = import_module(f"{__name__}.{args.command}")
         return int(command.run(args))
+    except BrokenPipeError:
+        # The reader has had enough, as `head` does. Python would complain again as it flushes on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     except Exception as error:
         if (code := exit_code(error)) is None:
             raise

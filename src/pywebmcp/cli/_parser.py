@@ -2,12 +2,19 @@
 
 from argparse import ArgumentParser, ArgumentTypeError
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 
 class _Parser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: {message} (see {self.prog} --help)\n")
+
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        parsed, rest = super().parse_known_args(args, namespace)
+        # In `call URL NAME --json '{}'`, older Pythons give up on the optional JSON when they meet an option.
+        if getattr(parsed, "arguments", "") is None and rest and not rest[0].startswith("--"):
+            parsed.arguments = rest.pop(0)
+        return parsed, rest
 
 
 def build_parser() -> ArgumentParser:
@@ -28,6 +35,39 @@ def build_parser() -> ArgumentParser:
     dev.add_argument("--caller", type=_name, default="dev", metavar="ID", help="the caller's id (default: dev)")
     dev.add_argument("--tenant", type=_name, metavar="ID", help="the caller's tenant")
     dev.add_argument("--role", type=_name, action="append", default=[], help="a role of the caller; may be repeated")
+
+    listing = command("list", "List the tools that a page offers.", extra="client")
+    _add_reading(listing, wait="listen this long for late tools (default: until the first, at most 3)")
+
+    call = command("call", "Call one of a page's tools.", extra="client")
+    _add_reading(call, wait="wait this long for the tool to be offered (default: 3)")
+    call.add_argument("name", type=_name, metavar="NAME", help="the tool")
+    call.add_argument("arguments", nargs="?", metavar="JSON", help="an object, or - for standard input")
+
+    check = command("check", "Find what keeps agents from using a page's tools.", extra="client")
+    _add_reading(check, wait="watch this long for late tools (default: until the first, at most 3)")
+    check.add_argument("--strict", action="store_true", help="fail on warnings too")
+    check.add_argument("--notes", action="store_true", help="show notes, which never fail a check")
+
+    evals = command("eval", "Replay an evals file against a page, or score a model on it.", extra="client")
+    add_site_arguments(evals)
+    evals.add_argument("file", type=Path, metavar="FILE", help="cases in Chrome Labs' evals format")
+    evals.add_argument("--model", metavar="NAME", help="let this pydantic-ai model choose the calls")
+    evals.add_argument("--json", action="store_true", help="print every case, call and result as JSON")
+
+    ask = command("ask", "Have a model do a task with a page's tools.", extra="ai")
+    add_site_arguments(ask)
+    ask.add_argument("task", type=_name, metavar="TASK", help="what to do, in plain words")
+    ask.add_argument("--model", required=True, metavar="NAME", help="a pydantic-ai model, as provider:model")
+    for each in (evals, ask):
+        each.add_argument("--wait", type=_seconds, default=5.0, metavar="S", help="wait for late tools (default: 5)")
+
+    mcp = command("mcp", "Give any MCP client a site's tools.", extra="mcp")
+    add_site_arguments(mcp)
+    mcp.add_argument("--allow-origin", action="append", default=[], metavar="ORIGIN", help="another origin to work on")
+    mcp.add_argument("--http", action="store_true", help="serve Streamable HTTP in place of stdio")
+    mcp.add_argument("--host", type=_name, metavar="ADDRESS", help="with --http, where to listen (default: 127.0.0.1)")
+    mcp.add_argument("--port", type=_port, metavar="N", help="with --http; 0 picks a free one (default: 8767)")
     return parser
 
 
@@ -53,6 +93,12 @@ def add_site_arguments(parser: ArgumentParser) -> None:
     browser.add_argument(
         "--timeout", type=_timeout, default=30.0, metavar="S", help="seconds for each load or call (default: 30)"
     )
+
+
+def _add_reading(parser: ArgumentParser, *, wait: str) -> None:
+    add_site_arguments(parser)
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    parser.add_argument("--wait", type=_seconds, metavar="S", help=wait)
 
 
 def _add_serving(parser: ArgumentParser, *, port: int) -> None:
