@@ -13,4 +13,5 @@ GROUPS = (
     "wsgi",
     "policy",
     "push",
+    "bridge",
 )
