@@ -1,6 +1,7 @@
 """The `pywebmcp` command. Each command is a module of this package with a `run(args)` that gives the exit code."""
 
 import io
+import logging
 import os
 import sys
 from collections.abc import Sequence
@@ -22,7 +23,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         # Imported only now, so that help is quick and needs no extra.
         with needs_extra(args.extra):
             command = import_module(f"{__name__}.{args.command}")
-        return int(command.run(args))
+        status = int(command.run(args))
+        if not sys.stdout.closed:
+            sys.stdout.flush()  # While a closed pipe can still be caught.
+        return status
     except BrokenPipeError:
         # The reader has had enough, as `head` does. Python would complain again as it flushes on exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -33,4 +37,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"pywebmcp {args.command}: {safe(error)}", file=sys.stderr)
         return int(code)
     except KeyboardInterrupt:
+        # Ctrl+C also stops Playwright's driver, whose unanswered requests asyncio would then report.
+        logging.getLogger("asyncio").disabled = True
         return 130
