@@ -23,18 +23,19 @@ const entries = [
   "progress",
   "forms",
   "inspector",
+  "live",
 ];
 
 mkdirSync(output, { recursive: true });
 let mangleCache = {}; // Shared, so that every file agrees on the short names of `members_`.
 for (const name of entries) {
-  const isFirst = name === "runtime";
+  const isScript = name === "runtime" || name === "live";
   const bundle = await build({
     entryPoints: [`${source}${name}.js`],
     bundle: true,
     write: false,
     minify: true,
-    format: isFirst ? "iife" : "esm",
+    format: isScript ? "iife" : "esm",
     target: "es2022",
     loader: { ".css": "text" },
     mangleProps: /[a-z]_$/,
@@ -42,7 +43,7 @@ for (const name of entries) {
   });
   mangleCache = bundle.mangleCache;
   const { code } = await minify(bundle.outputFiles[0].text.replace('"use strict";', ""), {
-    module: !isFirst,
+    module: !isScript,
     ecma: 2022,
     compress: { passes: 3, hoist_props: true, unsafe_arrows: true },
   });

@@ -2,8 +2,10 @@
 
 from typing import Any
 
+from pywebmcp._core.context import Context
 from pywebmcp._core.mounts import Mount
 from pywebmcp._core.offer import Offer
+from pywebmcp._core.results import Result
 
 
 class Call:
@@ -16,6 +18,7 @@ class Call:
     mount: Mount | None = None
     approval: str | None = None  # The dialog that the page is answering.
     declined = False
+    is_direct = False  # The app's own code is calling, so `enabled` does not apply.
 
     offer: Offer | None = None
     sent: Any = None
@@ -23,3 +26,14 @@ class Call:
     started = False  # The function was entered.
     wrote = False  # It was entered, and is not read-only.
     returned = False  # It ended without failing.
+    value: Any = None  # What it returned.
+    error: Exception | None = None
+
+    def outcome(self, result: Result, ctx: Context) -> dict[str, Any]:
+        """What the page needs beside the agent's result."""
+        more: dict[str, Any] = {"code": result.code, "changed": self.wrote and self.returned}
+        if self.dialog is not None:
+            more.update(next="approval", approval=self.dialog)
+        if self.returned and ctx.page.effects:
+            more["effects"] = ctx.page.effects
+        return more

@@ -66,14 +66,16 @@ class Guards:
                     logger.warning("A permission returned a %s and so denied: only True allows.", type(answer).__name__)
                 raise Refusal("denied", "This person is not allowed to do that. Do not try again.")
 
-    def admit(self, offer: Offer) -> Flow[tuple[PlainSchema | None, dict[str, Choices]]]:
+    def admit(
+        self, offer: Offer, *, even_if_disabled: bool = False
+    ) -> Flow[tuple[PlainSchema | None, dict[str, Choices]]]:
         """Raise unless the tool is on offer to this caller. Gives its current schema and choices."""
         tool = offer.tool
         if self.known["caller"] is None and not (yield from self.value(tool.public)):
             raise Refusal("denied", SIGN_IN)
         if tool.tenant_keys is not None:
             self.known.update(tool.tenant_keys.values(self.known["caller"]))
-        if not (yield from self.value(tool.enabled)):
+        if not even_if_disabled and not (yield from self.value(tool.enabled)):
             raise not_offered()
         yield from self.require(offer.early_permissions)
         plain = tool.input_schema

@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Callable
+from html import escape
 from typing import Any
 from urllib.parse import urlsplit
-
-from markupsafe import escape
 
 from pywebmcp._core.encoding import for_browser
 
@@ -28,7 +27,9 @@ class Page:
 
     def swap(self, selector: str, html: object) -> None:
         """Replace the first element that matches. Anything without `__html__` is escaped and shown as text."""
-        self._add(type="swap", selector=selector, html=str(escape(html)))
+        self._add(
+            type="swap", selector=selector, html=html.__html__() if hasattr(html, "__html__") else escape(str(html))
+        )
 
     def navigate(self, url: object, *, external: bool = False) -> None:
         """Go to `url` once the agent has the result. Another origin needs `external=True`."""

@@ -32,7 +32,6 @@ def run_call(admit: Flow[Mount], call: Call, ctx: Context, settings: Settings) -
         settings: The app's settings.
     """
     began = perf_counter()
-    error: Exception | None = None
     guards = None
     try:
         mount = yield from admit
@@ -50,7 +49,7 @@ def run_call(admit: Flow[Mount], call: Call, ctx: Context, settings: Settings) -
             raise Refusal("denied", SIMULATED)
         guards = Guards(ctx, offer.bound_defaults | bound, settings) if offer.is_guarded else None
         if guards is not None:
-            plain, choices = yield from guards.admit(offer)
+            plain, choices = yield from guards.admit(offer, even_if_disabled=call.is_direct)
         elif ctx.caller is None and not tool.public:
             raise Refusal("denied", SIGN_IN)
         else:
@@ -87,14 +86,14 @@ def run_call(admit: Flow[Mount], call: Call, ctx: Context, settings: Settings) -
 
         call.started, call.wrote = True, not tool.read_only
         value = yield from settings.framework.run_tool(tool, tool.step(values, ctx), ctx.request)
-        call.returned = True
+        call.returned, call.value = True, value
         if tool.format_output is not None:
             value = yield tool.format_output, (value, values), NO_KEYWORDS
         result = results.success(value, settings.limits, raw=tool.raw)
         if offer.budgets and result.length > budgets.RESULT:
             _over_budget(offer, result)
     except Exception as raised:
-        error = raised
+        call.error = raised
         result = yield from _fail(raised, call, ctx, settings)
         refused = result.code in ("denied", "tenant_mismatch") and call.sent is None
         if settings.on_decision is not None and (refused or (guards is not None and guards.has_denied)):
@@ -109,7 +108,7 @@ def run_call(admit: Flow[Mount], call: Call, ctx: Context, settings: Settings) -
             code=result.code,
             duration=perf_counter() - began,
             result=from_json(result.json),
-            error=error,
+            error=call.error,
             args=call.args if settings.include_args and isinstance(call.args, dict) else None,
         )
         yield from notify(settings.on_result, event)

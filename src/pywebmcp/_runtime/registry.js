@@ -46,7 +46,7 @@ export const findApi = (found, debug, tries = 0) => {
     schedule();
     found();
   } else if (tries < 100) {
-    if (debug && tries === 5) console.warn("pywebmcp: no document.modelContext. See pywebmcp.inspect()");
+    if (debug && tries === 5) console.warn("pywebmcp: no document.modelContext");
     setTimeout(findApi, 100, found, debug, tries + 1);
   }
 };
@@ -100,7 +100,7 @@ const collect = (mount) => {
     const [first] = entry.mounts_;
     entry.problem_ ||=
       first && (identity(first) !== identity(mount) || entry.descriptor_.key !== descriptor.key)
-        ? "mounted with different values. Mount once for the list, or give each a name"
+        ? "Mount once for the list, or give each a name"
         : descriptor.error;
     entry.mounts_.push(mount);
     entry.descriptor_ = descriptor;

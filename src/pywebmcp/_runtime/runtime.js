@@ -1,7 +1,6 @@
-/** The first script: enough to register tools and report their state. Everything else loads on use. */
+/** A request host's first script: enough to register tools and report their state. Everything else loads on use. */
 
-import { defineElement, isOffered, mounts } from "./element.js";
-import { announce, entries, findApi, isSupported, offeredBy, reconcile, schedule, whenCalled } from "./registry.js";
+import { start } from "./start.js";
 
 // A second copy of the script leaves the page to the first.
 if (!customElements.get("webmcp-tools")) {
@@ -10,73 +9,10 @@ if (!customElements.get("webmcp-tools")) {
   const { src, debug, inspector } = script.dataset;
   const address = new URL(src || script.src, location.href);
 
-  /** @type {Record<string, Promise<any> | 0>} */
-  const modules = {};
-  let retry = "";
-  /** @type {Runtime} */
-  const runtime = {
-    mounts_: mounts,
-    entries_: entries,
-    options_: {},
-    address_: address,
-    reconcile_: reconcile,
-    announce_: announce,
-    isOffered_: isOffered,
-    load_: (name) =>
-      (modules[name] ||= import(`${new URL(name + ".js" + address.search + retry, address)}`).then(
-        (module) => module.default(runtime),
-        (error) => {
-          // A browser remembers a failed import by its address.
-          modules[name] = 0;
-          retry = "#" + Date.now();
-          throw error;
-        },
-      )),
-  };
-
-  /** @param {string} module @param {string} method @returns {(...args: any[]) => Promise<any>} */
-  const later =
-    (module, method) =>
-    async (...args) =>
-      (await runtime.load_(module))[method](...args);
-
-  const call = later("calls", "execute");
-  /** A failure is a result even when the code that makes calls cannot be loaded. @param {any[]} args */
-  const execute = (...args) =>
-    call(...args).catch(() => ({
-      content: [{ type: "text", text: "No answer from the server. Try again." }],
-      isError: true,
-      structuredContent: { code: "internal" },
-    }));
-
-  window.pywebmcp = /** @type {import("../pywebmcp").PyWebMCP} */ ({
-    get isSupported() {
-      return isSupported();
-    },
-    tools: () => offeredBy(),
-    state(/** @type {any} */ target) {
-      const mount = mounts.get(target);
-      if (!mount) return structuredClone(entries.get(target)?.state_);
-      const tools = offeredBy(mount);
-      return {
-        isSupported: isSupported(),
-        isRegistered: isSupported() && tools.every((tool) => tool.isRegistered),
-        registrationError: mount.error_ || tools.find((tool) => tool.registrationError)?.registrationError || null,
-        tools,
-      };
-    },
-    execute,
-    reset: later("controls", "reset"),
-    refresh: later("controls", "refresh"),
-    configure(options) {
-      Object.assign(runtime.options_, options);
-      if (modules.calls) pywebmcp.refresh();
-    },
-    inspect: async () => (await runtime.load_("inspector"))(),
-  });
-
-  whenCalled(execute);
-  defineElement(schedule);
-  findApi(() => runtime.load_("calls").catch(console.warn), debug != null);
+  const runtime = start(
+    address,
+    debug != null,
+    (name, retry) => import(`${new URL(name + ".js" + address.search + retry, address)}`),
+  );
   if (inspector != null) runtime.load_("inspector").then((open) => open(inspector));
 }

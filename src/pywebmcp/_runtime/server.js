@@ -26,7 +26,14 @@ export const post = async (runtime, operation, message, signal) => {
     headers.set("content-type", "application/json");
     sent = message.id && !signal?.aborted;
     const address = new URL(operation, runtime.address_);
-    const response = await fetch(address, { method: "POST", headers, body, credentials, signal, redirect: "manual" });
+    const response = await (runtime.fetch_ ?? fetch)(address, {
+      method: "POST",
+      headers,
+      body,
+      credentials,
+      signal,
+      redirect: "manual",
+    });
     const reply = await response.json().catch(() => null);
     signal?.throwIfAborted();
     // The server wants something more before it runs anything, and names the module that can give it.

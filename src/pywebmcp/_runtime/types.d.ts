@@ -58,6 +58,8 @@ interface Runtime {
   entries_: Map<string, Entry>;
   options_: import("../pywebmcp").Options;
   address_: URL;
+  /** Set by a live host, to carry requests over its own connection. */
+  fetch_?: typeof fetch;
   /** The framework's CSRF token, once the server has given one. */
   csrf_?: string;
   reconcile_(): void;
@@ -100,3 +102,43 @@ interface Window {
   htmx?: { process(element: Element): void };
   trustedTypes?: { createPolicy(name: string, rules: { createHTML(html: string): string }): any };
 }
+
+/** What a live host's Python side says of one mount. */
+interface Snapshot {
+  token: string;
+  toolset: string;
+  bound: string;
+  whileHidden: boolean;
+  tools: string;
+  rev: string;
+  /** Rises with each change. */
+  version: number;
+}
+
+interface LiveSettings {
+  session: string;
+  debug?: boolean;
+  inspector?: boolean | string;
+  originTrial?: string[];
+  mostBytes: number;
+}
+
+/** A live host's connection for one session. Every message is JSON text. */
+interface LiveLink {
+  /** Hand over a message from Python. */
+  receive(text: string): void;
+  /** An element for a mount, to be put where its tools belong and removed with them. */
+  mount(snapshot: Snapshot): HTMLElement;
+  update(element: Element, snapshot: Snapshot): void;
+  /** The calls that have had no result, for a connection that may lose messages. Python ignores repeats. */
+  unanswered(): string[];
+  /** The connection was lost but may come back: settles the pending calls. */
+  interrupt(): void;
+  /** It will not come back: also withdraws the tools. */
+  close(): void;
+  /** What to do for each `op` from Python, and the way to send one to it. */
+  handlers: Record<string, (message: any) => unknown>;
+  tell(message: object): void;
+}
+
+declare var pywebmcpLive: { connect(settings: LiveSettings, send: (text: string) => void): LiveLink };

@@ -80,11 +80,7 @@ class Exchange(Call):
         return run_call(admit, self, self._ctx, self._site.settings)
 
     def _reply_to_call(self, result: Result) -> Flow[Reply]:
-        more: dict[str, Any] = {"code": result.code, "changed": self.wrote and self.returned}
-        if self.dialog is not None:
-            more.update(next="approval", approval=self.dialog)
-        if self.returned and self._ctx.page.effects:
-            more["effects"] = self._ctx.page.effects
+        more = self.outcome(result, self._ctx)
         if self.wrote and self.mounts:
             try:
                 more.update((yield from self._lists()))

@@ -1,0 +1,1 @@
+"""What ties each live framework to the shared session."""
