@@ -2,8 +2,8 @@
 
 import base64
 import contextlib
+import copy
 import inspect
-import json
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from datetime import date
@@ -19,15 +19,15 @@ with needs_extra("ai"):
     from pydantic_ai.tools import ToolAnnotations
     from pydantic_ai.toolsets import AbstractToolset, ToolsetTool
 
-    from pywebmcp.bridge._names import Names
     from pywebmcp.client import NoWebMCP, Page, Result, Tool, UnknownTool
+    from pywebmcp.client._for_models import description_and_schema, is_read_only
+    from pywebmcp.client._names import Names
     from pywebmcp.client._values import saying
 
 __all__ = ["PageToolset", "instructions"]
 
 # The page checks the arguments against its own schema.
 _ANY_OBJECT = SchemaValidator(core_schema.dict_schema(core_schema.str_schema()))
-_UNFIT_AT_ROOT = {"anyOf", "oneOf", "allOf", "not", "enum", "$ref"}
 _RETRIES = 3  # For arguments that are not even a JSON object.
 
 
@@ -120,7 +120,7 @@ class PageToolset(AbstractToolset[Any]):
 
     async def _run(self, offered: Tool, arguments: dict[str, Any]) -> Result:
         tool = await self._current(offered)
-        if self._approve and not _is_read_only(tool):
+        if self._approve and not is_read_only(tool):
             answer = self._approve(tool, arguments)
             if (await answer if inspect.isawaitable(answer) else answer) is not True:
                 return saying("cancelled", "The user did not allow this call, so it was not made.")
@@ -143,23 +143,13 @@ class PageToolset(AbstractToolset[Any]):
         raise UnknownTool(f"The page no longer offers {offered.name!r}, so the call was not made.")
 
 
-def _is_read_only(tool: Tool) -> bool:
-    return tool.read_only and "consequentialHint" not in tool.hints
-
-
 def _definition(name: str, tool: Tool) -> ToolDefinition:
-    given = {} if tool.input_schema is None else tool.input_schema
-    schema = {"type": "object", "properties": {}, **given} if isinstance(given, dict) else {}
-    description = tool.description
-    # A provider refuses the whole request over one such schema.
-    if schema.get("type") != "object" or not isinstance(schema["properties"], dict) or _UNFIT_AT_ROOT & schema.keys():
-        schema = {"type": "object", "properties": {}, "additionalProperties": True}
-        description += f"\nThe page describes the arguments as: {json.dumps(given)}"
+    description, schema = description_and_schema(tool)
     return ToolDefinition(
         name=name,
         description=description,
-        parameters_json_schema=schema,
-        annotations=ToolAnnotations(read_only=_is_read_only(tool)),
+        parameters_json_schema=copy.deepcopy(schema),
+        annotations=ToolAnnotations(read_only=is_read_only(tool)),
         sequential=True,  # There is one page, and any call may change it.
     )
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import mcp_types as types
 
 from pywebmcp.bridge._describing import describe
-from pywebmcp.bridge._names import Names
 from pywebmcp.bridge._origins import Origins
 from pywebmcp.client import Page, Tool
+from pywebmcp.client._names import Names
 
 
 class Entry(NamedTuple):

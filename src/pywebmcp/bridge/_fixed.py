@@ -2,7 +2,7 @@
 
 import mcp_types as types
 
-from pywebmcp.bridge._names import RESERVED
+from pywebmcp.client._names import RESERVED
 
 LIST = types.Tool(
     name=f"{RESERVED}list_tools",

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import mcp_types as types
 
-from pywebmcp.bridge._wire import clean, clean_text
+from pywebmcp.client._wire import clean, clean_text
 
 PERSON_SECONDS = 300
 

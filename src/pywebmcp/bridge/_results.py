@@ -8,8 +8,8 @@ from typing import Any
 import mcp_types as types
 from pydantic import AnyUrl, TypeAdapter
 
-from pywebmcp.bridge._wire import clean, clean_text
 from pywebmcp.client import Result
+from pywebmcp.client._wire import clean, clean_text
 
 _BLOCK: TypeAdapter[types.ContentBlock] = TypeAdapter(types.ContentBlock)
 

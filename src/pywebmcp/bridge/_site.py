@@ -14,12 +14,12 @@ from playwright.async_api import Error as PlaywrightError
 
 from pywebmcp.bridge._attending import UNTIMED, Attendant, dismiss
 from pywebmcp.bridge._catalog import Catalog
-from pywebmcp.bridge._describing import is_read_only
 from pywebmcp.bridge._fixed import CALL, LIST, OPEN
 from pywebmcp.bridge._origins import Origins
 from pywebmcp.bridge._questions import Ask
 from pywebmcp.bridge._results import converted, failure, success, text_block
 from pywebmcp.client import BrowserError, NoWebMCP, Page, UnknownTool
+from pywebmcp.client._for_models import is_read_only
 
 _NOBODY = "No person can be reached, so nothing was approved. Ask the user to do this, or to use --headed."
 

@@ -1,5 +1,6 @@
 """The async client."""
 
+import asyncio
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from typing import Any, TypeVar, Unpack
@@ -19,7 +20,17 @@ T = TypeVar("T")
 
 
 async def _run(flow: Flow[T]) -> T:
-    return await run_async(flow, Cancellation())
+    cancellation = Cancellation()
+
+    def attended() -> Flow[T]:
+        try:
+            return (yield from flow)
+        except Exception:
+            if not cancellation.requested:
+                raise
+            raise asyncio.CancelledError from None  # The flow is ending by itself, and nobody is left to tell.
+
+    return await run_async(attended(), cancellation)
 
 
 class Page(BasePage):

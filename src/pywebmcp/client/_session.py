@@ -115,7 +115,9 @@ class Session:
         self._popups.clear()
         try:
             ms = min(timeout * 1000, _LONGEST_TIMER_MS)
-            answer = yield from tab.ask(frame, method, call.id, *args, ms, mark, patience=timeout)
+            answer = yield from tab.ask(
+                frame, method, call.id, *args, ms, mark, patience=timeout, origin=call.tool.origin
+            )
         except Gone:
             answer = {"isLeaving": True}
         except Refusal:  # The task was cancelled, and this is finishing without it.

@@ -81,10 +81,17 @@ class Tab:
         if self.ended is not None:
             raise BrowserError(self.ended)
 
-    def ask(self, frame: Any, method: str, *args: Any, patience: float = 0) -> Flow[dict[str, Any]]:
-        """Call a method of a frame's agent, and take any report that comes with the answer."""
+    def ask(self, frame: Any, method: str, *args: Any, patience: float = 0, origin: str = "") -> Flow[dict[str, Any]]:
+        """Call a method of a frame's agent, and take any report that comes with the answer.
+
+        Args:
+            origin: If the frame has left it, no script there is given `args`, and the answer is `gone`.
+        """
         self.check_open()
         expression = f"window[Symbol.for({self._name!r})]?.{method}(...{json.dumps(args)})"
+        if origin.startswith("http"):
+            is_there = f"location.origin === {json.dumps(origin)} || location.protocol === 'about:'"
+            expression = f"""({is_there} ? {expression} : '{{"gone":true}}')"""
         try:
             text = yield from self._evaluate(frame, expression, patience + _GRACE_SECONDS)
             if text is None:  # The frame was there before we were.

@@ -84,7 +84,17 @@ export default ({ name: channel, argumentFormat }) => {
     });
   }
 
+  // A frame's first real page may inherit the window of the blank one before it, and so this agent.
+  let home = document;
+  /** @type {((found: any[]) => void) | undefined} */
+  let abandonListing;
+
   const findApi = () => {
+    if (home !== document) {
+      [home, api, isStale] = [document, undefined, true];
+      abandonListing?.([]);
+      watchDialogs();
+    }
     if (api || !document.modelContext?.getTools) return;
     api = document.modelContext;
     api.addEventListener?.("toolchange", noteChange);
@@ -96,7 +106,10 @@ export default ({ name: channel, argumentFormat }) => {
     isStale = false;
     let [found, problem] = [/** @type {any[]} */ ([]), ""];
     try {
-      found = await api.getTools();
+      found = await new Promise((resolve, reject) => {
+        abandonListing = resolve;
+        api.getTools().then(resolve, reject);
+      });
     } catch (error) {
       const why = isSecureContext ? "The page has no document.modelContext." : "The page is not a secure context.";
       problem = api ? `The browser refuses WebMCP here: ${error}` : why;
@@ -341,7 +354,7 @@ export default ({ name: channel, argumentFormat }) => {
       tell({ prompt: { kind: isBuiltIn ? "approval" : "dialog", text, fields } }, tool),
     true,
   );
-  new MutationObserver((changes) => {
+  const dialogs = new MutationObserver((changes) => {
     const dialog =
       calls.size &&
       changes.map((change) => /** @type {HTMLElement} */ (change.target)).find((each) => each.matches("dialog:modal"));
@@ -353,12 +366,14 @@ export default ({ name: channel, argumentFormat }) => {
           tell({ prompt: { kind: "dialog", text: dialog.textContent?.trim(), fields: [] } }),
         250,
       );
-  }).observe(document, { subtree: true, attributeFilter: ["open"] });
+  });
+  const watchDialogs = () => dialogs.observe(document, { subtree: true, attributeFilter: ["open"] });
+  watchDialogs();
 
   // A polyfill may arrive at any time, and announces nothing.
   const poll = setInterval(() => {
-    if (api) clearInterval(poll);
-    else if (document.modelContext?.getTools) push();
+    if (home !== document || (!api && document.modelContext?.getTools)) push();
+    else if (api && location.href !== "about:blank") clearInterval(poll);
   }, 50);
   addEventListener("pageshow", () => {
     pushed = "";

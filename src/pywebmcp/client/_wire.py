@@ -1,4 +1,4 @@
-"""A page can give values that MCP's JSON cannot carry, and one of them would spoil a whole message."""
+"""A page can give values that strict JSON cannot carry, and one of them would spoil a whole message."""
 
 import math
 from typing import Any
