@@ -1,0 +1,1 @@
+"""Carries messages over NiceGUI's socket, and ties each tool to an element."""
