@@ -1,0 +1,1 @@
+"""The adapter for anywidget, and so for the notebooks that can show one."""
