@@ -30,7 +30,9 @@ button = document.body.appendChild(document.createElement("button"))
 button.id = "add"
 add_event_listener(button, "click", lambda event: add())
 '''
-_CALL = "async () => document.modelContext.executeTool(window.add ??= (await document.modelContext.getTools())[0], {})"
+_CALL = (
+    "async () => document.modelContext.executeTool(window.listed ??= (await document.modelContext.getTools())[0], {})"
+)
 _SHOWN = "Number(document.querySelector('#status').textContent) || 0"
 _TIME_IN_PAGE = f"""async (isCall) => {{
     const call = {_CALL}, button = document.querySelector("#add"), began = performance.now();

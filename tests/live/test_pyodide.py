@@ -106,7 +106,7 @@ def test_it_lists_calls_and_cancels_the_documents_tools(page, agent):
         found = registered_tools(on_change=lambda: "stall" in [each.name for each in found.tools] and listed.set())
         await found.refresh()
 
-        @tool(description="Wait.")
+        @tool(description="Wait.", read_only=True)
         async def stall() -> None:
             began.set()
             try:

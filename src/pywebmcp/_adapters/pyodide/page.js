@@ -1,6 +1,11 @@
 /** Puts Python's mounts in the document, and tells it when the page has changed. The script's value is this function. */
 
-(settings, hear, refresh, end) => {
+(
+  /** @type {string} */ settings,
+  /** @type {(text: string) => void} */ hear,
+  /** @type {() => void} */ refresh,
+  /** @type {(key: string) => void} */ end,
+) => {
   const link = pywebmcpLive.connect(JSON.parse(settings), hear);
   // Held weakly, so that a parent which is never attached frees its tools when it is collected.
   const placed = new Map();
@@ -9,7 +14,8 @@
   let timer = 0;
 
   const refreshSoon = () => {
-    timer ||= setTimeout(() => {
+    if (timer) return;
+    timer = setTimeout(() => {
       timer = 0;
       refresh();
     }, 16);
@@ -28,7 +34,7 @@
         else if (!node?.parentNode || each.wasConnected) end(key);
       }
     }
-    if (records.some(({ target }) => target.localName !== "webmcp-tools")) refreshSoon();
+    if (records.some(({ target }) => target.nodeName !== "WEBMCP-TOOLS")) refreshSoon();
   }).observe(document, { subtree: true, childList: true, characterData: true, attributes: true });
 
   // Unlike the link, this reaches a mount whose parent is not in the document yet.
@@ -42,11 +48,13 @@
   return {
     receive: link.receive,
     refreshSoon,
+    /** @param {Element} [parent] */
     identify(parent) {
       if (!parent) return 0;
       if (!numbers.has(parent)) numbers.set(parent, ++count);
       return numbers.get(parent);
     },
+    /** @param {string} key @param {Element | undefined} parent @param {string} text */
     place(key, parent, text) {
       const snapshot = JSON.parse(text);
       const node = placed.get(key)?.node.deref() ?? (snapshot ? link.mount(snapshot) : new Comment());
@@ -55,6 +63,7 @@
       if (node.parentNode !== home) home.append(node);
       placed.set(key, { node: new WeakRef(node), wasConnected: node.isConnected });
     },
+    /** @param {string} key */
     drop(key) {
       placed.get(key)?.node.deref()?.remove();
       placed.delete(key);
