@@ -6,6 +6,7 @@ import json
 import time
 import weakref
 from collections.abc import Iterator
+from functools import partial
 
 from fastapi import FastAPI
 from playwright.sync_api import Page
@@ -22,17 +23,22 @@ _PATIENCE = 20
 _READY = (
     "async () => { while (!(await document.modelContext.getTools()).length) await new Promise(requestAnimationFrame) }"
 )
+# A click does not pay for the browser's own part in a call, which this tool does.
+_BY_HAND = """async () => {
+    window.shown = () => new Promise((resolve) => {
+        new MutationObserver((_, observer) => resolve(observer.disconnect()))
+            .observe(document.querySelector(".count"), {subtree: true, childList: true, characterData: true});
+    });
+    window.press = () => Promise.all([shown(), document.querySelector("button").click()]).then(() => "Done.");
+    await document.modelContext.registerTool({name: "click_button", description: "Click it.", execute: press});
+}"""
 # Each way ends when the page shows the new count, and a call must have its result as well.
 _TIME = """async ([way, count]) => {
-    const [tool] = await document.modelContext.getTools();
-    const label = document.querySelector(".count"), button = document.querySelector("button");
+    const tool = (await document.modelContext.getTools()).find((each) => each.name === way);
+    const label = document.querySelector(".count");
     const before = Number(label.textContent), began = performance.now();
     for (let n = 0; n < count; n++) {
-        const shown = new Promise((resolve) => {
-            new MutationObserver((_, observer) => resolve(observer.disconnect()))
-                .observe(label, {subtree: true, childList: true, characterData: true});
-        });
-        await Promise.all([shown, way === "call" ? document.modelContext.executeTool(tool, {}) : button.click()]);
+        await (way === "click" ? press() : Promise.all([shown(), document.modelContext.executeTool(tool, {})]));
     }
     return [performance.now() - began, Number(label.textContent) - before];
 }"""
@@ -41,8 +47,12 @@ _TIME = """async ([way, count]) => {
 def run(scale: float) -> Iterator[Row]:
     with serving(__name__) as address, chromium() as browser, fresh_page(browser) as page:
         _visit(page, address)
-        times = medians({FLOOR: lambda: _time(page, "click"), OURS: lambda: _time(page, "call")}, 30 * scale)
-        yield Row("NiceGUI: a call, beside a button click that does the same", "ms", times, over_floor, 1.2)
+        page.evaluate(_BY_HAND)
+        times = medians({way: partial(_time, page, way) for way in ("click", "click_button", "add")}, 30 * scale)
+        title = "NiceGUI: a call, beside a button click that does the same"
+        yield Row(title, "ms", {FLOOR: times["click"], OURS: times["add"]}, over_floor, 1.2)
+        title = "NiceGUI: a call, beside a plain JavaScript tool that clicks that button"
+        yield Row(title, "ms", {FLOOR: times["click_button"], OURS: times["add"]}, over_floor)
 
         tabs = max(3, round(_TABS * min(scale, 1)))
         for _ in range(tabs):

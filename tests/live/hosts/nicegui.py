@@ -21,13 +21,14 @@ def serving(module):
         listener.listen()
         number = listener.fileno()
         command = [sys.executable, "-m", "uvicorn", f"{module}:site", "--fd", str(number), "--log-level", "warning"]
+        command += ["--timeout-graceful-shutdown", "1"]
         # NiceGUI takes pytest's variable to mean that its own test plugin is in charge.
         env = {name: each for name, each in os.environ.items() if name != "PYTEST_CURRENT_TEST"}
         with subprocess.Popen(command, cwd=ROOT, env=env | {"NICEGUI_STORAGE_PATH": storage}, pass_fds=[number]) as app:
             try:
                 yield f"http://127.0.0.1:{listener.getsockname()[1]}"
             finally:
-                app.kill()
+                app.terminate()
 
 
 @contextmanager
