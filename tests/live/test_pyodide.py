@@ -11,11 +11,11 @@ from pywebmcp import SetupError
 from pywebmcp.pyodide import tool
 from tests.conftest import watched_page
 from tests.live.hosts.pyodide import STARTING, serving_page
-from tests.support import ROOT, Agent, text, value
+from tests.support import ROOT, Agent, code, text, value
 
 PRELUDE = """
 import asyncio, gc, weakref
-from pywebmcp import SetupError
+from pywebmcp import Caller, Confirm
 from pywebmcp.pyodide import *
 from pywebmcp.pyodide import _session
 
@@ -130,6 +130,25 @@ def test_a_sync_handler_is_told_that_it_cannot_wait(page):
     assert python(page, "await later.aexecute()") == 4
     with pytest.raises(Exception, match="aexecute"):
         page.evaluate("pyodide.runPython('later.execute()')")
+
+
+def test_a_second_person_approves_with_no_threads(page, agent):
+    python(
+        page,
+        """
+        results, manager = [], Caller("8", roles={"manager"})
+        with override(on_result=results.append):
+            @tool(description="Refund.", confirm=Confirm("Refund?", by=lambda caller: "manager" in caller.roles))
+            def refund() -> str:
+                return "Refunded."
+        """,
+    )
+    agent.expect("add_item", "refund")
+    assert code(agent.call("refund")) == "approval_required"
+    python(page, "[request] = await approvals().apending(manager); approvals().approve(request.id, by=manager)")
+    assert text(agent.call("refund")) == "Refunded."
+    assert value(agent.call("add_item", {"name": "Map"})) == ["Map"]
+    assert python(page, "len(results)") == 2
 
 
 def test_nothing_is_left_after_500_mounts_and_removals(page, agent):
