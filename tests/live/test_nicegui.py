@@ -62,6 +62,7 @@ def test_tools_run_inside_their_tab_and_their_override(address, page, agent):
 
     drop_connection(page)
     assert agent.call("read")["isError"] is True
+    page.evaluate("socket.io.opts.query.next_message_id = nextMessageId")  # As NiceGUI does when it reconnects.
     page.evaluate("new Promise((resolve) => socket.once('connect', resolve).connect())")
     assert text(agent.call("read")) == note[-4:]
 

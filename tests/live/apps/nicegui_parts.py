@@ -11,7 +11,7 @@ from pywebmcp import Caller, Context, ToolError
 from pywebmcp.nicegui import override, registered_tools, tool
 
 site = FastAPI()
-closures = weakref.WeakSet()
+closures, sessions = weakref.WeakSet(), weakref.WeakSet()
 ui.button.default_props("no-caps")
 
 
@@ -53,7 +53,7 @@ def containers():
     ui.button("Delete dialog", on_click=dialog.delete)
 
 
-@ui.page("/context")
+@ui.page("/context", reconnect_timeout=60)
 async def context():
     await ui.context.client.connected()
 
@@ -119,6 +119,8 @@ def churn():
         """Wait until cancelled."""
         await asyncio.Event().wait()
 
+    sessions.add(stall.group.session)
+
 
 @site.get("/left")
 async def left():
@@ -126,9 +128,7 @@ async def left():
     return {
         "closures": len(closures),
         "tasks": sum(task.get_name().startswith("pywebmcp") for task in asyncio.all_tasks()),
-        "sessions": sum(
-            type(each).__name__ == "Tab" and "pywebmcp" in type(each).__module__ for each in gc.get_objects()
-        ),
+        "sessions": len(sessions),
     }
 
 
