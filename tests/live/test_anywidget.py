@@ -165,7 +165,8 @@ def test_jupyterlab_cells(page, agent):
 
 def test_the_example(page, agent):
     with marimo.serving(ROOT / "examples/notebook/rainfall.py") as address:
-        page.goto(address)
+        page.goto(address, timeout=60_000)
+        page.get_by_role("heading", name="Lisbon").wait_for(timeout=60_000)
         agent.expect("show_city", "read_chart")
         assert code(agent.call("show_city", {"city": "Atlantis"})) == "invalid_arguments"
         assert text(agent.call("show_city", {"city": "Bergen"})) == "Showing Bergen."

@@ -22,7 +22,7 @@ def serving(notebook):
         port = free.getsockname()[1]
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
         env = os.environ | dict.fromkeys(("XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME"), home)
-        env |= {"MARIMO_SKIP_UPDATE_CHECK": "1", "PYTHONPATH": str(ROOT)}
+        env |= {"MARIMO_SERVER_SKIP_UPDATE_CHECK": "1", "PYTHONPATH": str(ROOT)}
         arguments = [sys.executable, "-m", "marimo", "run", notebook, "--headless", "--host=127.0.0.1", f"-p{port}"]
         with subprocess.Popen(arguments, cwd=home, env=env, stdin=subprocess.DEVNULL) as server:
             try:
