@@ -1,0 +1,135 @@
+/** Streamlit's side of the page: exchanges batches with the hub between runs, and gives each marker its mounts. */
+
+/** @typedef {{data: any, parentElement: HTMLElement, setTriggerValue(name: string, value: unknown): void}} Component */
+
+const startStreamlit = () => {
+  const RESEND_AFTER = 1000;
+  const app = document.querySelector("[data-test-script-state]");
+  const isConnected = () => (app?.getAttribute("data-test-connection-state") ?? "CONNECTED") === "CONNECTED";
+  const isIdle = () => !/running|rerunRequested|stopRequested/.test(app?.getAttribute("data-test-script-state") ?? "");
+
+  /** @type {Component | undefined} */
+  let hub;
+  /** @type {LiveLink | undefined} */
+  let link;
+  let session = "";
+  let [number, received, sentAt, inBatch] = [0, 0, 0, 0];
+  /** @type {string[]} Kept until Python has heard them, as Streamlit drops triggers that come close together. */
+  let outbox = [];
+  /** @type {Map<HTMLElement, [Snapshot, boolean][]>} */
+  const markers = new Map();
+  /** @type {Map<string, {element: HTMLElement, marker: HTMLElement | null}>} */
+  const shown = new Map();
+  /** @type {any} */
+  let timer;
+
+  const draw = () => {
+    if (!link) return;
+    const wanted = new Set();
+    for (const [marker, mounts] of markers) {
+      for (const [snapshot, isPageWide] of mounts) {
+        if (!snapshot.token.startsWith(`live:${session}:`)) continue;
+        const element = shown.get(snapshot.token)?.element ?? link.mount(snapshot);
+        const parent = isPageWide ? document.body : marker;
+        link.update(element, snapshot);
+        if (element.parentNode !== parent) parent.append(element);
+        shown.set(snapshot.token, { element, marker: isPageWide ? null : marker });
+        wanted.add(snapshot.token);
+      }
+    }
+    for (const [token, { element, marker }] of shown) {
+      if (marker && !wanted.has(token)) {
+        element.remove();
+        shown.delete(token);
+      }
+    }
+  };
+
+  const exchange = () => {
+    if (!link || !hub) return;
+    if (!isConnected()) {
+      link.interrupt();
+      // The agent has been told that these failed, so they must not start after a reconnection.
+      outbox = outbox.flatMap((text) => {
+        const { op, n } = JSON.parse(text);
+        return op === "call" ? JSON.stringify({ op: "cancel", n }) : text;
+      });
+      return;
+    }
+    // A result waits for the end of the run, when its effect is on screen.
+    if (!isIdle()) return;
+    draw();
+    const fresh = hub.data.messages.filter((/** @type {[number]} */ [each]) => each > received);
+    for (const [each, text] of fresh) {
+      received = each;
+      link.receive(text);
+    }
+    if (hub.data.heard === number) {
+      outbox.splice(0, inBatch);
+      inBatch = sentAt = 0;
+    }
+    const answered = new Set(hub.data.messages.map((/** @type {string[]} */ [, text]) => JSON.parse(text).n));
+    const isWaiting = link.unanswered().some((text) => !answered.has(JSON.parse(text).n));
+    if (!outbox.length && !isWaiting) return;
+    if (performance.now() - sentAt > RESEND_AFTER || !sentAt) {
+      [sentAt, inBatch] = [performance.now(), outbox.length];
+      const batch = { session, number: ++number, received, shown: [...shown.keys()], messages: [...outbox] };
+      hub.setTriggerValue("batch", batch);
+    }
+    clearTimeout(timer);
+    timer = setTimeout(exchange, RESEND_AFTER + 1);
+  };
+
+  let isDue = false;
+  const soon = () => {
+    if (isDue) return;
+    isDue = true;
+    // After the components of the same render have had their data. A timer would crawl in a background tab.
+    const { port1, port2 } = new MessageChannel();
+    port1.onmessage = () => {
+      port1.close();
+      isDue = false;
+      draw();
+      exchange();
+    };
+    port2.postMessage(0);
+  };
+
+  /** @param {[Component, boolean]} news */
+  const push = ([component, isMounted]) => {
+    const { data, parentElement } = component;
+    if (data.mounts) {
+      if (isMounted) markers.set(parentElement, JSON.parse(data.mounts));
+      else markers.delete(parentElement);
+    } else if (isMounted) {
+      hub = component;
+      if (data.settings.session !== session) {
+        link?.close();
+        shown.clear();
+        [session, outbox, number, received, sentAt, inBatch] = [data.settings.session, [], data.heard, 0, 0, 0];
+        link = pywebmcpLive.connect(data.settings, (text) => {
+          outbox.push(text);
+          soon();
+        });
+      }
+    } else if (hub?.parentElement === parentElement) hub = undefined;
+    soon();
+  };
+
+  // Out of the flow, or each would add a gap. Not `display: none`, which would withdraw the tools.
+  const sheet = new CSSStyleSheet();
+  sheet.replaceSync(
+    `[class*="st-key-pywebmcp-"],[data-testid=stLayoutWrapper]:has(>*>.st-key-pywebmcp-hub:only-child){position:absolute;pointer-events:none}`,
+  );
+  document.adoptedStyleSheets.push(sheet);
+  if (app) new MutationObserver(soon).observe(app, { attributes: true });
+  return { push };
+};
+
+export default () => {
+  const shared = /** @type {any} */ (globalThis);
+  const early = shared.pywebmcpStreamlit ?? [];
+  if (!Array.isArray(early)) return;
+  shared.pywebmcpStreamlit = startStreamlit();
+  for (const news of early) shared.pywebmcpStreamlit.push(news);
+};

@@ -1,0 +1,70 @@
+import gc
+import runpy
+import weakref
+from pathlib import Path
+
+import streamlit as st
+
+from pywebmcp import streamlit as webmcp
+from pywebmcp._adapters.streamlit.hub import host
+
+
+class Held:
+    """Lives for as long as the closure that holds it."""
+
+
+@st.cache_resource
+def everything_held():
+    return weakref.WeakSet()
+
+
+def offer(name, **options):
+    held = Held()
+    if name == "in_fragment":
+        everything_held().add(held)
+    webmcp.tool(lambda: held and name, name=name, description="Say where this is.", read_only=True, **options)
+
+
+@st.fragment
+def part():
+    if st.checkbox("Fragment tool"):
+        offer("in_fragment")
+
+
+@st.dialog("Details")
+def details():
+    offer("in_dialog")
+
+
+def layouts():
+    webmcp.connect()
+    offer("everywhere", page_wide=True)
+
+    @webmcp.tool(read_only=True)
+    async def census() -> list[int]:
+        """Count the open sessions, and the fragment's closures."""
+        gc.collect()
+        return [len(host.sessions), len(everything_held())]
+
+    part()
+    first, second = st.tabs(["First", "Second"])
+    with first:
+        offer("in_first")
+    with second:
+        offer("in_second")
+    if st.button("Open"):
+        details()
+    if st.checkbox("Stop early"):
+        st.stop()
+    offer("last")
+
+
+def sales():
+    runpy.run_path(str(Path(__file__).parents[3] / "examples/streamlit_app/app.py"))
+
+
+def unconnected():
+    offer("never")
+
+
+st.navigation([st.Page(layouts, default=True), st.Page(sales), st.Page(unconnected)]).run()

@@ -1,0 +1,79 @@
+"""What is particular to Streamlit: its layouts, its widgets and its reruns."""
+
+import json
+import time
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.live.hosts.streamlit import APPS, serving
+from tests.support import Agent, text, value
+
+ALWAYS = ("everywhere", "census")
+
+
+@pytest.fixture(scope="module")
+def address():
+    with serving(APPS / "streamlit_layouts.py") as address:
+        yield address
+
+
+def open_layouts(agent, address):
+    agent.page.goto(address)
+    agent.page.get_by_text("Stop early").wait_for()
+    agent.expect(*ALWAYS, "in_first", "last")
+
+
+def wait_for_census(agent, wanted):
+    deadline = time.monotonic() + 10
+    while (found := value(agent.call("census"))) != wanted:
+        assert time.monotonic() < deadline, found
+
+
+def test_tools_follow_layouts_and_leave_nothing_behind(address, page, agent):
+    open_layouts(agent, address)
+    page.get_by_text("Fragment tool").click()
+    agent.expect(*ALWAYS, "in_first", "last", "in_fragment")
+    assert text(agent.call("in_fragment")) == "in_fragment"
+    page.get_by_text("Fragment tool").click()
+    page.get_by_role("tab", name="Second").click()
+    agent.expect(*ALWAYS, "in_second", "last")
+    wait_for_census(agent, [1, 0])
+
+    page.get_by_role("button", name="Open", exact=True).click()
+    agent.expect(*ALWAYS, "in_second", "last", "in_dialog")
+    assert text(agent.call("in_dialog")) == "in_dialog"
+    page.get_by_role("dialog").get_by_role("button", name="Close").click()
+    agent.expect(*ALWAYS, "in_second", "last")
+
+    page.get_by_text("Stop early").click()
+    agent.expect(*ALWAYS, "in_second")
+    assert text(agent.call("in_second")) == "in_second"
+
+    with page.context.browser.new_context() as elsewhere:
+        other = Agent(elsewhere.new_page())
+        open_layouts(other, address)
+        other.page.get_by_text("Fragment tool").click()
+        other.expect(*ALWAYS, "in_first", "last", "in_fragment")
+        assert value(agent.call("census")) == [2, 1]
+    wait_for_census(agent, [1, 0])
+
+
+def test_a_read_sent_with_a_write_gives_the_number_on_screen(address, page, agent):
+    open_layouts(agent, address)
+    page.get_by_role("link", name="sales").click()
+    agent.expect("everywhere", "set_region", "read_total")
+    assert text(agent.call("everywhere")) == "everywhere"
+    _, total = page.evaluate(
+        """async () => {
+            const api = document.modelContext, tools = await api.getTools();
+            const call = (name, args) => api.executeTool(tools.find((each) => each.name === name), args);
+            return Promise.all([call("set_region", {region: "South"}), call("read_total", {})]);
+        }"""
+    )
+    assert value(json.loads(total)) == 1400
+    expect(page.get_by_test_id("stMetricValue")).to_have_text("1400")
+    expect(page.get_by_role("radio", name="South")).to_be_checked()
+
+    page.get_by_role("link", name="unconnected").click()
+    expect(page.get_by_test_id("stException")).to_contain_text("Call pywebmcp.streamlit.connect()")
