@@ -20,7 +20,6 @@ def named(name, **options):
         """Say who is asking."""
         return f"{name} for {ctx.caller.id}"
 
-    closures.add(answer)
     return tool(answer, name=name, **options)
 
 
@@ -112,7 +111,7 @@ def churn():
         """Replace the tools in the box."""
         with box.clear():
             for number in range(count):
-                named(f"tool_{number}", while_hidden=number % 2 == 0)
+                closures.add(named(f"tool_{number}", while_hidden=number % 2 == 0).__wrapped__)
 
     @tool(read_only=True)
     async def stall() -> None:
