@@ -67,6 +67,7 @@ def run(scale: float) -> Iterator[Row]:
 def _visit(page: Page, address: str, tools: int, churn: str = "") -> None:
     page.goto(f"{address}?tools={tools}&churn={churn}")
     page.locator("[data-test-script-state=notRunning] .st-key-count").wait_for()
+    page.locator(".st-key-add button").first.wait_for()
     if tools:
         page.locator("webmcp-tools").nth(tools - 1).wait_for(state="attached")
 
