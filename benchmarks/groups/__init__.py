@@ -14,4 +14,8 @@ GROUPS = (
     "policy",
     "push",
     "bridge",
+    "nicegui",
+    "streamlit",
+    "notebooks",
+    "pyodide",
 )

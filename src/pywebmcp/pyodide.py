@@ -9,13 +9,15 @@ import functools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, ParamSpec, TypeVar, Unpack, overload
 
-from pywebmcp._adapters.pyodide.host import PageHost
 from pywebmcp._adapters.pyodide.place import Place, Scope, current_place
 from pywebmcp._adapters.pyodide.session import PageSession
+from pywebmcp._adapters.pyodide.waiting import wait
 from pywebmcp._core.approvals import Approvals
 from pywebmcp._core.options import ToolOptions
+from pywebmcp._core.threads import inline
 from pywebmcp._core.toolset import Toolset
 from pywebmcp._live.group import LiveGroup
+from pywebmcp._live.host import LiveHost
 from pywebmcp._live.registered import RegisteredTool, RegisteredTools
 from pywebmcp._live.tool import LiveTool
 
@@ -39,7 +41,7 @@ __all__ = [
 P = ParamSpec("P")
 R = TypeVar("R")
 
-_host = PageHost()
+_host = LiveHost(wait=wait, offload=inline)
 configure = _host.configure
 override = _host.override
 

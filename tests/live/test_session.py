@@ -175,6 +175,13 @@ def test_a_message_that_cannot_be_read_is_dropped(message):
     assert tab.sent == []
 
 
+def test_a_broken_option_withdraws_its_tool_and_is_logged_once(caplog):
+    tab = Tab()
+    tab.tool(answering(1), enabled=lambda: 1 / 0)
+    assert [tab.lists() for _ in range(3)] == [[[]], [], []]
+    assert [record.exc_info[0] for record in caplog.records] == [ZeroDivisionError]
+
+
 def test_a_call_over_the_limit_is_refused():
     host = LiveHost()
     host.configure(limits=Limits(call_bytes=1000))

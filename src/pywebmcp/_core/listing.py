@@ -1,5 +1,6 @@
 """The first of the two operations: which tools does this mount offer this caller now?"""
 
+import time
 from typing import NamedTuple
 
 from pywebmcp._core.asking import Asking
@@ -11,6 +12,8 @@ from pywebmcp._core.log import log_fault
 from pywebmcp._core.mounts import FixedList, Mount, digest
 from pywebmcp._core.offer import Offer
 from pywebmcp._core.settings import Settings
+
+_REPEAT_FAULTS_AFTER = 60
 
 
 class ToolList(NamedTuple):
@@ -43,7 +46,7 @@ def list_tools(mount: Mount, ctx: Context, settings: Settings) -> Flow[ToolList]
     try:
         yield from shared.require([layout.permission] if layout.permission else [])
     except Exception as error:
-        _note(error, f"Listing toolset {layout.toolset.name!r}", settings)
+        note_fault(error, f"Listing toolset {layout.toolset.name!r}", settings)
         return NO_TOOLS
     live = []
     for offer in layout.live:
@@ -69,10 +72,14 @@ def describe_one(
             options[name] = (yield from guards.value(option)) if isinstance(option, Asking) else option
         return offer.describe(options, plain, choices)
     except Exception as error:
-        _note(error, f"Listing tool {offer.tool.key!r}", settings)
+        note_fault(error, f"Listing tool {offer.tool.key!r}", settings)
         return ""
 
 
-def _note(error: Exception, where: str, settings: Settings) -> None:
+def note_fault(error: Exception, where: str, settings: Settings) -> None:
     if not isinstance(error, ToolError) and settings.framework.failure(error) is None:
-        log_fault(where, error)
+        # A live host lists many times a second, and one broken option would bury the rest of the log.
+        said, at = settings.listing_faults.get(where, ("", 0.0))
+        if said != repr(error) or time.monotonic() - at > _REPEAT_FAULTS_AFTER:
+            settings.listing_faults[where] = repr(error), time.monotonic()
+            log_fault(where, error)

@@ -37,6 +37,7 @@ class Settings:
 
     def __init__(self, given: CoreSettings, store: Store, framework: Framework) -> None:
         self.debug = given.get("debug", False)
+        self.listing_faults: dict[str, tuple[str, float]] = {}  # The last that was logged for each tool, and when.
         budgets = given.get("budgets")
         check_budgets(budgets)
         self.budgets: Budgets = ("warn" if self.debug else False) if budgets is None else budgets

@@ -57,6 +57,11 @@ def _settle(future: asyncio.Future[Any], value: Any, error: BaseException | None
         future.set_exception(error)
 
 
+async def inline(function: Callable[..., Any], *args: Any) -> Any:
+    """In place of `in_thread`, for hosts whose UI is not safe to touch from a thread, or that cannot start one."""
+    return function(*args)
+
+
 _pool = _Pool()
 in_thread = _pool.run
 

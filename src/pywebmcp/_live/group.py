@@ -13,10 +13,9 @@ from pywebmcp._core.call import Call
 from pywebmcp._core.caller import Caller
 from pywebmcp._core.context import Cancellation, Context
 from pywebmcp._core.encoding import for_browser
-from pywebmcp._core.errors import Refusal, SetupError, ToolError
+from pywebmcp._core.errors import Refusal, SetupError
 from pywebmcp._core.flow import NO_KEYWORDS, Flow
-from pywebmcp._core.listing import NO_TOOLS, ToolList, list_tools
-from pywebmcp._core.log import log_fault
+from pywebmcp._core.listing import NO_TOOLS, ToolList, list_tools, note_fault
 from pywebmcp._core.mounts import Catalog, Mount
 from pywebmcp._core.page import Page
 from pywebmcp._core.pipeline import run_call
@@ -107,8 +106,7 @@ class LiveGroup:
             ctx.caller = yield from self._identify()
             listed = yield from list_tools(self.mount, ctx, self.configuration.settings)
         except Exception as error:
-            if not isinstance(error, ToolError):
-                log_fault(f"Listing toolset {self.toolset.name!r}", error)
+            note_fault(error, f"Listing toolset {self.toolset.name!r}", self.configuration.settings)
             listed = NO_TOOLS
         shown = listed, self.mount.written, self.toolset.name, self.toolset.while_hidden
         changed, self.listed, self._shown = shown != self._shown, listed, shown

@@ -2,17 +2,19 @@
 
 import contextlib
 import weakref
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack, cast
 
 from pywebmcp._core.approvals import Approvals
 from pywebmcp._core.checks import check_known
+from pywebmcp._core.drivers import Offload, wait_in_new_loop
 from pywebmcp._core.flow import optional_function
 from pywebmcp._core.framework import Framework
 from pywebmcp._core.mounts import Catalog
 from pywebmcp._core.settings import CoreSettings, Settings
+from pywebmcp._core.threads import in_thread
 from pywebmcp._core.toolset import Toolset
 from pywebmcp._web.origin_trial import OriginTrials
 from pywebmcp.stores import Store, StoreSetting, open_store
@@ -49,9 +51,18 @@ class LiveHost:
     """
     Args:
         framework: What the framework adds to the pipeline.
+        wait: How the approvals' sync methods wait for async code.
+        offload: Where their async twins run sync code.
     """
 
-    def __init__(self, framework: Framework | None = None) -> None:
+    def __init__(
+        self,
+        framework: Framework | None = None,
+        *,
+        wait: Callable[[Awaitable[Any]], Any] = wait_in_new_loop,
+        offload: Offload = in_thread,
+    ) -> None:
+        self._wait, self._offload = wait, offload
         self._framework = framework or Framework()
         # A session lives in one process, so by default nothing needs to be on disk.
         self._app_wide = Configuration({}, open_store(":memory:", Path()), self._framework)
@@ -78,7 +89,7 @@ class LiveHost:
     @property
     def approvals(self) -> Approvals:
         """The requests for approval of every open session."""
-        return Approvals(cast(Catalog, _MountedAnywhere(self)), self._app_wide.settings)
+        return Approvals(cast(Catalog, _MountedAnywhere(self)), self._app_wide.settings, self._wait, self._offload)
 
     def _changed(self, old: Configuration, settings: LiveSettings) -> Configuration:
         given = old.given | settings

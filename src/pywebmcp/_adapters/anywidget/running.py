@@ -6,12 +6,11 @@ and only what follows the first async step becomes a task, which leaves the kern
 
 import asyncio
 import contextvars
-from collections.abc import Callable
-from typing import Any
 
 from pywebmcp._core.context import Cancellation
 from pywebmcp._core.drivers import run_async, run_sync
 from pywebmcp._core.flow import Flow, Step
+from pywebmcp._core.threads import inline
 
 
 def start(flow: Flow[None], cancellation: Cancellation) -> asyncio.Task[None] | None:
@@ -26,10 +25,6 @@ def start(flow: Flow[None], cancellation: Cancellation) -> asyncio.Task[None] | 
         return None
     step = context.run(run_sync, _until_async(flow))
     return None if step is None else loop.create_task(run_async(flow, cancellation, inline, step), context=context)
-
-
-async def inline(function: Callable[..., Any], *args: Any) -> Any:
-    return function(*args)
 
 
 def _until_async(flow: Flow[None]) -> Flow[Step | None]:

@@ -5,9 +5,10 @@ from collections.abc import Callable
 from typing import Any
 
 from pywebmcp._adapters.anywidget.kernel import HOST, Kernel
-from pywebmcp._adapters.anywidget.running import inline, start
+from pywebmcp._adapters.anywidget.running import start
 from pywebmcp._core.context import Cancellation
 from pywebmcp._core.flow import Flow
+from pywebmcp._core.threads import inline
 from pywebmcp._live.group import LiveGroup
 from pywebmcp._live.session import LiveSession
 

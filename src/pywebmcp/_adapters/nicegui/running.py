@@ -1,7 +1,7 @@
 """Runs application code as NiceGUI runs its handlers: on the event loop, inside its own tab."""
 
 import inspect
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable
 from typing import Any
 
 from nicegui import Client
@@ -9,11 +9,6 @@ from nicegui import Client
 from pywebmcp._core.flow import Flow, Function, Step
 from pywebmcp._core.framework import Framework
 from pywebmcp._core.tool import Tool
-
-
-async def inline(function: Callable[..., Any], *args: Any) -> Any:
-    """Elements are not safe to touch from a thread."""
-    return function(*args)
 
 
 class InsideTab(Framework):

@@ -9,10 +9,11 @@ from nicegui import Client, app, background_tasks, ui
 from nicegui.events import GenericEventArguments
 
 from pywebmcp._adapters.nicegui.elements import Carrier, Lifetime, Shown
-from pywebmcp._adapters.nicegui.running import InsideTab, inline
+from pywebmcp._adapters.nicegui.running import InsideTab
 from pywebmcp._core.context import Cancellation
 from pywebmcp._core.drivers import WouldAwait, refuse_to_wait, run_sync
 from pywebmcp._core.listing import NO_TOOLS
+from pywebmcp._core.threads import inline
 from pywebmcp._live.group import LiveGroup
 from pywebmcp._live.host import LiveHost
 from pywebmcp._live.session import LiveSession

@@ -11,13 +11,14 @@ from typing import Any, ParamSpec, TypeVar
 
 from pydantic_core import to_json
 
-from pywebmcp._adapters.pyodide.host import inline, wait
 from pywebmcp._adapters.pyodide.place import Place, Scope, current_place
+from pywebmcp._adapters.pyodide.waiting import wait
 from pywebmcp._core.context import Cancellation
 from pywebmcp._core.drivers import run_sync
 from pywebmcp._core.errors import SetupError
 from pywebmcp._core.flow import Flow
 from pywebmcp._core.log import log_fault
+from pywebmcp._core.threads import inline
 from pywebmcp._core.tool import declared_name
 from pywebmcp._core.toolset import Toolset
 from pywebmcp._live.group import LiveGroup

@@ -9,6 +9,9 @@ const sessions = new Map();
 const sessionOf = (/** @type {unknown} */ token) => /^live:(\w+):/.exec(`${token}`)?.[1];
 const asReply = (/** @type {object} */ members) => JSON.stringify({ webmcp: 1, ...members });
 
+/** A real `Response` would take the text through a stream, which costs more than all the rest of a call. */
+const asResponse = (/** @type {string} */ text) => /** @type {Response} */ ({ json: async () => JSON.parse(text) });
+
 /** Stands in for `fetch`. Mounts that a request host rendered on the same page still go to their server. @type {typeof fetch} */
 const carry = async (address, options = {}) => {
   const message = JSON.parse(`${options.body}`);
@@ -19,14 +22,14 @@ const carry = async (address, options = {}) => {
   if (id) {
     const session = sessions.get(id);
     if (!session)
-      return new Response(asReply(failure("stale", "The connection has closed, so nothing was run. Reload the page.")));
+      return asResponse(asReply(failure("stale", "The connection has closed, so nothing was run. Reload the page.")));
     const { mounts: _, ...rest } = message;
-    return new Response(
+    return asResponse(
       await (message.seen ? session.progress(message.seen, options.signal) : session.call(rest, options.signal)),
     );
   }
   // A session sends its lists unasked.
-  if (!message.token && !theirs.length) return new Response(asReply({ lists: named.map(() => null) }));
+  if (!message.token && !theirs.length) return asResponse(asReply({ lists: named.map(() => null) }));
   if (theirs.length === named.length) return fetch(address, options);
   const response = await fetch(address, { ...options, body: JSON.stringify({ ...message, mounts: theirs }) });
   const reply = await response
@@ -34,7 +37,7 @@ const carry = async (address, options = {}) => {
     .json()
     .catch(() => null);
   if (!reply?.lists) return response;
-  return new Response(
+  return asResponse(
     asReply({ ...reply, lists: named.map((mount) => (sessionOf(mount.token) ? null : reply.lists.shift())) }),
   );
 };
@@ -97,7 +100,7 @@ export const connect = (runtime, { session, mostBytes }, send) => {
         const n = `${prefix}-${++count}`;
         const text = JSON.stringify({ op: "call", n, body });
         // Some frameworks drop a long message without a word, and the call would hang.
-        if (new Blob([text]).size > mostBytes) {
+        if (text.length * 3 > mostBytes && new TextEncoder().encode(text).length > mostBytes) {
           resolve(
             asReply(failure("too_large", `The call is over the limit of ${mostBytes} bytes. Send less at a time.`)),
           );
