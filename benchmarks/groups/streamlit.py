@@ -18,6 +18,7 @@ from benchmarks.timing import expect, medians
 from tests.live.hosts.streamlit import serving
 
 TOOLS = 50
+_MOUNTS_IN_A_RUN = 25
 
 # Both ways end when the run has finished, with the next count on screen.
 _STEP = """async (byTool) => {
@@ -51,16 +52,16 @@ def run(scale: float) -> Iterator[Row]:
         yield Row("Streamlit: a call, against a click", "ms", call, over_floor, 1.2)
         yield Row(f"Streamlit: a rerun with {TOOLS} unchanged tools", "ms", rerun, over_floor, 1.1)
 
-        mounts, tabs = max(2, round(500 * scale)), max(1, round(100 * scale))
+        runs, tabs = max(1, round(20 * scale)), max(1, round(100 * scale))
         for _ in range(tabs):
             with fresh_page(browser) as page:
                 _visit(page, address, 2)
         with fresh_page(browser) as page:
             _visit(page, address, 2, churn="1")
-            for _ in range(2 * mounts):
+            for _ in range(2 * runs):
                 page.evaluate(_STEP, False)
             left = min(_left(page) for _ in range(3))
-        title = f"Streamlit: left after {mounts} mounts and {tabs} closed tabs"
+        title = f"Streamlit: left after {runs * _MOUNTS_IN_A_RUN} mounts and {tabs} closed tabs"
         yield Row(title, "events", {OURS: left}, absolute, exactly=0)
 
 
@@ -130,12 +131,13 @@ def _app() -> None:
         for number in range(tools - 2):
             webmcp.tool(lambda: days, name=f"read_{number}", description=f"Read figure {number}.", read_only=True)
     if st.query_params["churn"] and st.session_state.total % 2:
+        for number in range(_MOUNTS_IN_A_RUN):
 
-        def passing() -> None:
-            """Come and go."""
+            def passing() -> None:
+                """Come and go."""
 
-        closures.add(passing)
-        webmcp.tool(passing)
+            closures.add(passing)
+            webmcp.tool(passing, name=f"passing_{number}")
 
 
 if __name__ == "__main__":

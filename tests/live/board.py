@@ -2,8 +2,8 @@
 
 A host's app keeps one `Board` for each session, and:
 
-- calls `declare_main(tool, mount)` in a component that stays, and `declare_panel(tool)` in one that exists only
-  while `is_open`. It may call either again on a redraw, as the framework's own users would.
+- calls `declare_main(tool, mount, module)` in a component that stays, and `declare_panel(tool)` in one that exists
+  only while `is_open`. It may call either again on a redraw, as the framework's own users would.
 - shows each of `lines()` as text, and keeps them current in the framework's own way.
 - shows a button for each of `buttons`, or awaits the one in `async_buttons` where handlers run on an event loop.
 - passes `redraw`, which is called whenever the board changes, if the framework has to be told.
@@ -12,7 +12,7 @@ A host's app keeps one `Board` for each session, and:
 import asyncio
 from typing import Literal
 
-from pywebmcp import Bound, ToolError, Toolset
+from pywebmcp import Bound, Caller, Confirm, ToolError, Toolset
 
 shelf = Toolset("shelf")
 
@@ -27,7 +27,7 @@ class Board:
     def __init__(self, redraw=lambda: None):
         self.redraw = redraw
         self.count, self.is_open, self.is_locked, self.note, self.stalls = 0, True, False, "none", 0
-        self.panels_drawn = 0
+        self.panels_drawn, self.heard = 0, []
         self.add = self.wipe = self.secret = self.group = None
         self.buttons = {
             "Add one": lambda: self.set(count=self.count + 1),
@@ -63,7 +63,7 @@ class Board:
                 refused += 1
         self.set(note=f"refused {refused}")
 
-    def declare_main(self, tool, mount):
+    def declare_main(self, tool, mount, module):
         @tool(enabled=lambda: not self.is_locked)
         def add(amount: int = 1) -> int:
             """Add to the count."""
@@ -93,6 +93,19 @@ class Board:
             """Wait until cancelled."""
             self.set(stalls=self.stalls + 1)
             await asyncio.Event().wait()
+
+        with module.override(on_result=lambda event: self.heard.append(event.name)):
+
+            @tool(confirm=Confirm("Refund?", by=lambda caller: caller.id == "manager"))
+            def refund() -> list[str]:
+                """Refund, and name the calls that the overriding hook has heard of."""
+                return self.heard
+
+        @tool
+        async def be_manager() -> None:
+            """Stand in for a manager's own page."""
+            for request in await module.approvals().apending(Caller("manager")):
+                await module.approvals().aapprove(request.id, by=Caller("manager"))
 
         self.add, self.wipe, self.secret, self.group = add, wipe, secret, mount(shelf, name="top")
 

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from tests.support import Agent, code, failure, text, value
 
-MAIN = ("add", "total", "wipe", "stall", "shelf_name")
+MAIN = ("add", "total", "wipe", "stall", "shelf_name", "refund", "be_manager")
 PANEL = ("is_newest", "close_panel")
 
 
@@ -81,6 +81,10 @@ def test_every_call_runs_once_and_only_when_it_should(visit, page, agent):
     press(page, "Approve")
     assert text(agent.finish()) == "Wiped."
     shows(page, "Count: 0")
+
+    assert code(agent.call("refund")) == "approval_required"
+    text(agent.call("be_manager"))
+    assert value(agent.call("refund")) == ["refund"]
 
     agent.start("stall")
     agent.cancel()

@@ -5,6 +5,7 @@ import textwrap
 
 import pytest
 from playwright.sync_api import expect
+from starlette.responses import HTMLResponse
 
 from examples.pyodide_page.build import HERE
 from pywebmcp import SetupError
@@ -123,6 +124,28 @@ def test_it_lists_calls_and_cancels_the_documents_tools(page, agent):
     )
     assert python(page, "' '.join(each.name for each in found.tools)") == "add_item stall"
     assert python(page, "calling.cancelled() and stall.state.execution_count == 0") is True
+
+
+def test_another_origins_tools_are_listed_only_when_named(page, serve):
+    ours = page.evaluate("location.origin")
+    partner = serve(
+        HTMLResponse(f"""<script>document.modelContext.registerTool(
+            {{name: "quote", description: "Quote.", execute: ({{of}}) => ({{price: of.length}})}}, {{exposedTo: ["{ours}"]}}
+        ).then(() => parent.postMessage("ready", "*"))</script>"""),
+        lifespan="off",
+    )
+    page.evaluate(
+        """(src) => new Promise((resolve) => {
+            addEventListener("message", () => resolve(), {once: true});
+            document.body.append(Object.assign(document.createElement("iframe"), {src, allow: "tools"}));
+        })""",
+        partner,
+    )
+    names = "' '.join(each.name for each in found.tools)"
+    assert python(page, f"found = registered_tools(); await found.refresh(); {names}") == "add_item"
+    assert python(page, f"await found.refresh(from_origins=[{partner!r}]); {names}") == "add_item quote"
+    assert python(page, "(await found.execute(found.tools[1], {'of': 'tent'}))['price']") == 4
+    page.evaluate("document.querySelector('iframe').remove()")
 
 
 def test_a_sync_handler_is_told_that_it_cannot_wait(page):

@@ -168,6 +168,21 @@ def test_someone_in_another_session_can_approve():
     assert text(tab.call(ask)) == "x"
 
 
+def test_a_namesake_with_a_laxer_rule_lets_nobody_approve():
+    host = LiveHost()
+    host.configure(identify=lambda request: Caller(request))
+    tabs = [Tab(host, request=who) for who in ("clerk", "clerk", "stranger")]
+    rules = [lambda caller: caller.id == "manager", lambda: True, lambda: True]
+    strict, *_ = [
+        tab.tool(answering("x"), confirm=Confirm("Sure?", by=by)) for tab, by in zip(tabs, rules, strict=True)
+    ]
+    assert all(tab.lists() for tab in tabs)
+    tabs[0].call(strict)
+    assert [len(host.approvals.pending(Caller(who))) for who in ("manager", "stranger")] == [1, 0]
+    tabs[0].session.close(), tabs[1].session.close()
+    assert host.approvals.pending(Caller("stranger")) == []
+
+
 @pytest.mark.parametrize("message", ["", "[]", '{"op":1}', '{"op":"status"}', '{"op":"call"}', '{"op":"what"}', None])
 def test_a_message_that_cannot_be_read_is_dropped(message):
     tab = Tab()

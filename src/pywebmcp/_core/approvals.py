@@ -1,6 +1,6 @@
 """The app's side of approvals: who is waiting, and the answer."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
@@ -15,11 +15,11 @@ from pywebmcp._core.errors import ApprovalError, ToolError
 from pywebmcp._core.flow import NO_KEYWORDS, Flow, Function
 from pywebmcp._core.guards import Guards
 from pywebmcp._core.log import log_fault
-from pywebmcp._core.mounts import Catalog
 from pywebmcp._core.page import Page
 from pywebmcp._core.requests import Request, State
 from pywebmcp._core.settings import Settings
 from pywebmcp._core.threads import in_thread
+from pywebmcp._core.toolset import Toolset
 
 
 class PendingApproval(NamedTuple):
@@ -40,12 +40,12 @@ class Approvals:
 
     def __init__(
         self,
-        catalog: Catalog,
+        declaring: Callable[[Request], Sequence[Toolset]],
         settings: Settings,
         wait: Callable[[Awaitable[Any]], Any] = wait_in_new_loop,
         offload: Offload = in_thread,
     ) -> None:
-        self._catalog = catalog
+        self._declaring = declaring  # Each toolset that a request may have come from. All must allow its approver.
         self._settings = settings
         self._wait = wait
         self._offload = offload
@@ -102,23 +102,31 @@ class Approvals:
         ctx = Context(None, Page(), Cancellation())
         ctx.caller = approver
         try:
-            toolset = self._catalog.toolsets[request.toolset]
-            tool = toolset.tools[request.tool]
-            for by in (tool.confirms[index].by for index in request.rules or ()):
-                assert by is not None, "The tool has changed since the request was made."
-                known = bindable(toolset) | tool.signature.parameters
-                asked = {name: known[name] for name in by.names if name in request.arguments and name in known}
-                text = ",".join(f'"{name}":{request.arguments[name]}' for name in asked)
-                untyped = {name: each for name, each in _arguments(request).items() if name in by.names}
-                guards = Guards(ctx, untyped | BoundValues(asked).read(f"{{{text}}}"), self._settings)
-                yield from guards.require([by])
-                if guards.confirms:
-                    return refusal  # Their own right to approve needs an approval.
+            toolsets = self._declaring(request)
+            if not toolsets:
+                return "The tool is not on offer to whoever asked, so its request cannot be answered now."
+            for toolset in toolsets:
+                if not (yield from self._allows(toolset, request, ctx)):
+                    return refusal
         except Exception as error:
             if not isinstance(error, ToolError):
                 log_fault(f"Asking who may approve {request.tool!r}", error)
             return refusal
         return None
+
+    def _allows(self, toolset: Toolset, request: Request, ctx: Context) -> Flow[bool]:
+        tool = toolset.tools[request.tool]
+        for by in (tool.confirms[index].by for index in request.rules or ()):
+            assert by is not None, "The tool has changed since the request was made."
+            known = bindable(toolset) | tool.signature.parameters
+            asked = {name: known[name] for name in by.names if name in request.arguments and name in known}
+            text = ",".join(f'"{name}":{request.arguments[name]}' for name in asked)
+            untyped = {name: each for name, each in _arguments(request).items() if name in by.names}
+            guards = Guards(ctx, untyped | BoundValues(asked).read(f"{{{text}}}"), self._settings)
+            yield from guards.require([by])
+            if guards.confirms:
+                return False  # Their own right to approve needs an approval.
+        return True
 
 
 def _arguments(request: Request) -> dict[str, Any]:

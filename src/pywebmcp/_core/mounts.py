@@ -15,6 +15,7 @@ from pywebmcp._core.encoding import for_attribute
 from pywebmcp._core.errors import SetupError
 from pywebmcp._core.markers import Source
 from pywebmcp._core.offer import Offer
+from pywebmcp._core.requests import Request
 from pywebmcp._core.settings import Settings
 from pywebmcp._core.toolset import Toolset
 
@@ -97,6 +98,10 @@ class Catalog:
         if self.toolsets.setdefault(toolset.name, toolset) is not toolset:
             raise SetupError(f"Two toolsets are named {toolset.name!r}.")
         self.check(toolset)
+
+    def declaring(self, request: Request) -> list[Toolset]:
+        """The toolset that a request for approval came from."""
+        return [self.toolsets[request.toolset]]
 
     def check(self, toolset: Toolset) -> None:
         """Find now the mistakes that any mount of this toolset would meet."""

@@ -36,6 +36,7 @@ class LiveGroup:
     """
 
     is_closure = False
+    offered_to: tuple[str, str | None] | None = None  # The latest caller and tenant.
     _version = 0
     _shown: object = None
 
@@ -159,6 +160,7 @@ class LiveGroup:
         seen = self.mount.caller_in(caller)
         if self.mount.tenant is not None and seen is None:
             raise Refusal("denied", "This person does not belong to that workspace.")
+        self.offered_to = seen and (seen.id, seen.tenant)
         return seen
 
     def _execute(self, name: str, args: Mapping[str, Any], cancellation: Cancellation) -> Flow[Any]:

@@ -2,17 +2,17 @@
 
 import contextlib
 import weakref
-from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextvars import ContextVar
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack, cast
+from typing import TYPE_CHECKING, Any, Unpack
 
 from pywebmcp._core.approvals import Approvals
 from pywebmcp._core.checks import check_known
 from pywebmcp._core.drivers import Offload, wait_in_new_loop
 from pywebmcp._core.flow import optional_function
 from pywebmcp._core.framework import Framework
-from pywebmcp._core.mounts import Catalog
+from pywebmcp._core.requests import Request
 from pywebmcp._core.settings import CoreSettings, Settings
 from pywebmcp._core.threads import in_thread
 from pywebmcp._core.toolset import Toolset
@@ -89,7 +89,7 @@ class LiveHost:
     @property
     def approvals(self) -> Approvals:
         """The requests for approval of every open session."""
-        return Approvals(cast(Catalog, _MountedAnywhere(self)), self._app_wide.settings, self._wait, self._offload)
+        return Approvals(self._declaring, self._app_wide.settings, self._wait, self._offload)
 
     def _changed(self, old: Configuration, settings: LiveSettings) -> Configuration:
         given = old.given | settings
@@ -99,14 +99,8 @@ class LiveHost:
         store = old.store if same_store else open_store(given.get("store") or ":memory:", Path())
         return Configuration(given, store, self._framework)
 
-
-class _MountedAnywhere:
-    """An approver's own session need not hold the tool that they are asked about."""
-
-    def __init__(self, host: LiveHost) -> None:
-        self._host = host
-
-    @property
-    def toolsets(self) -> Mapping[str, Toolset]:
-        groups = (group for session in list(self._host.sessions) for group in list(session.groups.values()))
-        return {group.toolset.name: group.toolset for group in groups}
+    def _declaring(self, request: Request) -> list[Toolset]:
+        """Closures of one name may have different rules, so only those of the person who asked have a say."""
+        groups = (group for session in list(self.sessions) for group in list(session.groups.values()))
+        wanted = request.toolset, (request.caller, request.tenant)
+        return [group.toolset for group in groups if (group.toolset.name, group.offered_to) == wanted]

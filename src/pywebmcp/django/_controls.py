@@ -18,7 +18,7 @@ class _CurrentApprovals:
     def __getattr__(self, name: str) -> object:
         if name.startswith("_"):
             raise AttributeError(name)
-        return getattr(Approvals(get_site().catalog, get_site().settings, wait, in_request_thread), name)
+        return getattr(Approvals(get_site().catalog.declaring, get_site().settings, wait, in_request_thread), name)
 
 
 approvals = cast(Approvals, _CurrentApprovals())

@@ -80,7 +80,7 @@ class WebMCP:
     @property
     def approvals(self) -> Approvals:
         """The requests for approval of the current app."""
-        return Approvals(self._current_site().catalog, self._current_site().settings)
+        return Approvals(self._current_site().catalog.declaring, self._current_site().settings)
 
     def invalidate(
         self, *, caller: Caller | Id | None = None, tenant: Id | None = None, toolset: Toolset | str | None = None

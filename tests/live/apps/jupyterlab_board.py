@@ -3,7 +3,7 @@
 import ipywidgets
 from IPython.display import display
 
-from pywebmcp.anywidget import Tools
+from pywebmcp import anywidget as webmcp
 from tests.live.board import Board
 
 lines, panel = ipywidgets.HTML(), ipywidgets.VBox()
@@ -12,7 +12,7 @@ lines, panel = ipywidgets.HTML(), ipywidgets.VBox()
 def redraw():
     lines.value = "".join(f"<div>{line}</div>" for line in board.lines())
     if board.is_open and not panel.children:
-        tools = Tools()
+        tools = webmcp.Tools()
         board.declare_panel(tools.tool)
         panel.children = [tools]
     elif panel.children and not board.is_open:
@@ -27,7 +27,7 @@ def button(label, action):
 
 
 board = Board(redraw)
-main = Tools(on_change=redraw)
-board.declare_main(main.tool, main.mount)
+main = webmcp.Tools(on_change=redraw)
+board.declare_main(main.tool, main.mount, webmcp)
 redraw()
 display(ipywidgets.VBox([lines, ipywidgets.HBox([button(*each) for each in board.buttons.items()]), main, panel]))

@@ -7,7 +7,7 @@ app = marimo.App()
 def _():
     import marimo as mo
 
-    from pywebmcp.anywidget import Tools
+    from pywebmcp import anywidget as webmcp
     from tests.live.board import Board
 
     get_lines, set_lines = mo.state(["Count: 0"])
@@ -19,11 +19,11 @@ def _():
             set_open(board.is_open)
 
     board = Board(redraw)
-    main = Tools(on_change=redraw)
-    board.declare_main(main.tool, main.mount)
+    main = webmcp.Tools(on_change=redraw)
+    board.declare_main(main.tool, main.mount, webmcp)
     buttons = [mo.ui.button(label=label, on_change=lambda _, act=act: act()) for label, act in board.buttons.items()]
     mo.vstack([mo.hstack(buttons), main])
-    return Tools, board, get_lines, get_open, mo
+    return board, get_lines, get_open, mo, webmcp
 
 
 @app.cell
@@ -32,8 +32,8 @@ def _(get_lines, mo):
 
 
 @app.cell
-def _(Tools, board, get_open, mo):
+def _(board, get_open, mo, webmcp):
     mo.stop(not get_open())
-    panel = Tools()
+    panel = webmcp.Tools()
     board.declare_panel(panel.tool)
     mo.output.replace(panel)

@@ -3,6 +3,7 @@
 from fastapi import FastAPI
 from nicegui import ui
 
+from pywebmcp import nicegui as webmcp
 from pywebmcp.nicegui import mount, tool
 from tests.live.board import Board
 
@@ -15,7 +16,7 @@ def index():
             board.declare_panel(tool)
 
     board = Board(panel.refresh)
-    board.declare_main(tool, mount)
+    board.declare_main(tool, mount, webmcp)
     panel()
     for index in range(len(board.lines())):
         ui.label().bind_text_from(board, "lines", lambda lines, index=index: lines()[index])

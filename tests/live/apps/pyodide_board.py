@@ -4,6 +4,7 @@ from board import Board
 from js import document
 from pyodide.ffi.wrappers import add_event_listener
 
+from pywebmcp import pyodide as webmcp
 from pywebmcp.pyodide import inside, mount, on_change, tool
 
 
@@ -32,6 +33,6 @@ lines, panel = add("div", document.body), add("div", document.body)
 board = Board(redraw)
 for label, handler in board.buttons.items():
     add_event_listener(add("button", document.body, label), "click", lambda event, handler=handler: handler())
-board.declare_main(tool, mount)
+board.declare_main(tool, mount, webmcp)
 on_change(show_lines)
 redraw()

@@ -5,7 +5,7 @@ from tests.live.board import Board
 
 webmcp.connect(rerun_on_registration=True)
 board = st.session_state.setdefault("board", Board())
-board.declare_main(webmcp.tool, webmcp.mount)
+board.declare_main(webmcp.tool, webmcp.mount, webmcp)
 if board.is_open:
     with st.container(), webmcp.together():
         board.declare_panel(webmcp.tool)

@@ -21,9 +21,9 @@ class InsideTab(Framework):
         return self.checked((yield _inside(request, step)))
 
 
-def _inside(client: Client, step: Step) -> Step:
+def _inside(client: Client | None, step: Step) -> Step:
     function, args, kwargs = step
-    if function.quick:
+    if function.quick or client is None:  # Who may approve is asked outside any call.
         return step
 
     async def finish(pending: Awaitable[Any]) -> Any:
