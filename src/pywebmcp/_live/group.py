@@ -160,7 +160,7 @@ class LiveGroup:
         seen = self.mount.caller_in(caller)
         if self.mount.tenant is not None and seen is None:
             raise Refusal("denied", "This person does not belong to that workspace.")
-        self.offered_to = seen and (seen.id, seen.tenant)
+        self.offered_to = None if seen is None else (seen.id, seen.tenant)
         return seen
 
     def _execute(self, name: str, args: Mapping[str, Any], cancellation: Cancellation) -> Flow[Any]:

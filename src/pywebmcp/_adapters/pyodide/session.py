@@ -42,7 +42,7 @@ class PageSession(LiveSession):
         self._closures: dict[tuple[object, ...], LiveTool[Any, Any]] = {}
         self._endings: dict[str, tuple[Callable[[], object], Scope | None]] = {}
         self._listeners: dict[str, Callable[[], object]] = {}
-        self._will_announce = False
+        self._will_announce: bool = False
         connect = import_module("pyodide.code").run_js(live_script("_adapters/pyodide/page.js"))
         # These three last as long as the page, and no tool has a proxy of its own to leak.
         proxies = map(import_module("pyodide.ffi").create_proxy, (self._hear, self.refresh_now, self.end))
