@@ -77,3 +77,21 @@ def test_a_read_sent_with_a_write_gives_the_number_on_screen(address, page, agen
 
     page.get_by_role("link", name="unconnected").click()
     expect(page.get_by_test_id("stException")).to_contain_text("Call pywebmcp.streamlit.connect()")
+
+
+def test_a_click_at_the_instant_of_a_call_is_not_swallowed(address, page, agent):
+    open_layouts(agent, address)
+    page.evaluate(
+        """() => {
+            const {push} = pywebmcpStreamlit;
+            pywebmcpStreamlit.push = ([component, isMounted]) => push([{...component, setTriggerValue(...args) {
+                component.setTriggerValue(...args);
+                window.pressed?.click();
+                window.pressed = null;
+            }}, isMounted]);
+        }"""
+    )
+    agent.call("last")
+    page.get_by_role("button", name="Open", exact=True).evaluate("(button) => void (window.pressed = button)")
+    assert text(agent.call("last")) == "last"
+    agent.expect(*ALWAYS, "in_first", "last", "in_dialog")

@@ -23,6 +23,27 @@ const startStreamlit = () => {
   /** @type {any} */
   let timer;
 
+  // Streamlit sends what it is given before its next timer as one rerun, of the hub's fragment alone if that is
+  // among them. So a batch and a click each wait for the other to have left.
+  let [batchesLeaving, clicksLeaving] = [0, 0];
+  const onceSent = (/** @type {() => void} */ then) => setTimeout(() => setTimeout(then));
+  addEventListener(
+    "click",
+    (event) => {
+      clicksLeaving++;
+      onceSent(() => {
+        clicksLeaving--;
+        soon();
+      });
+      if (!batchesLeaving) return;
+      const [target] = event.composedPath();
+      event.stopImmediatePropagation();
+      event.preventDefault();
+      onceSent(() => target.dispatchEvent(new MouseEvent("click", event)));
+    },
+    true,
+  );
+
   const draw = () => {
     if (!link) return;
     const wanted = new Set();
@@ -70,10 +91,12 @@ const startStreamlit = () => {
     }
     const answered = new Set(hub.data.messages.map((/** @type {string[]} */ [, text]) => JSON.parse(text).n));
     const isWaiting = link.unanswered().some((text) => !answered.has(JSON.parse(text).n));
-    if (!outbox.length && !isWaiting) return;
+    if (clicksLeaving || (!outbox.length && !isWaiting)) return;
     if (performance.now() - sentAt > RESEND_AFTER || !sentAt) {
       [sentAt, inBatch] = [performance.now(), outbox.length];
       const batch = { session, number: ++number, received, shown: [...shown.keys()], messages: [...outbox] };
+      batchesLeaving++;
+      onceSent(() => batchesLeaving--);
       hub.setTriggerValue("batch", batch);
     }
     clearTimeout(timer);
