@@ -1,6 +1,5 @@
 """pywebmcp for notebooks: one widget, whose tools are on offer while it is displayed."""
 
-from pywebmcp._core.approvals import Approvals
 from pywebmcp._extras import needs_extra
 
 with needs_extra("anywidget"):
@@ -11,8 +10,4 @@ __all__ = ["Tools", "approvals", "configure", "override"]
 
 configure = _HOST.configure
 override = _HOST.override
-
-
-def approvals() -> Approvals:
-    """The requests for approval of every open widget in this process."""
-    return _HOST.approvals
+approvals = _HOST.approvals

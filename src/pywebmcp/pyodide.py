@@ -12,7 +12,6 @@ from typing import Any, ParamSpec, TypeVar, Unpack, overload
 from pywebmcp._adapters.pyodide.place import Place, Scope, current_place
 from pywebmcp._adapters.pyodide.session import PageSession
 from pywebmcp._adapters.pyodide.waiting import wait
-from pywebmcp._core.approvals import Approvals
 from pywebmcp._core.options import ToolOptions
 from pywebmcp._core.threads import inline
 from pywebmcp._core.toolset import Toolset
@@ -44,6 +43,7 @@ R = TypeVar("R")
 _host = LiveHost(wait=wait, offload=inline)
 configure = _host.configure
 override = _host.override
+approvals = _host.approvals
 
 
 @functools.cache
@@ -101,11 +101,6 @@ def registered_tools(
 ) -> RegisteredTools:
     """A live list of the tools that this document may call, whoever registered them."""
     return _session().watch(from_origins, on_change)
-
-
-def approvals() -> Approvals:
-    """The page's requests for approval."""
-    return _host.approvals
 
 
 @contextlib.contextmanager

@@ -9,6 +9,7 @@ import weakref
 import pytest
 
 from pywebmcp import Caller, Confirm, Limits, SetupError, ToolError
+from pywebmcp._core.context import Cancellation
 from pywebmcp._live.host import LiveHost
 from pywebmcp._live.session import LiveSession
 from tests.support import code, run, text, value
@@ -33,11 +34,20 @@ class Tab:
         body = {"token": tool.group.token, "tool": tool.__name__, "args": args or {}, "id": secrets.token_hex(16)}
         return json.dumps({"op": "call", "n": secrets.token_hex(4), "body": json.dumps(body | more)})
 
+    def receive(self, text):
+        if message := self.session.take(text):
+            self.session.run(self.session.answer(message, Cancellation()))
+
+    async def areceive(self, text):
+        if message := self.session.take(text):
+            cancellation = Cancellation()
+            await self.session.arun(self.session.answer(message, cancellation), cancellation)
+
     def reply(self):
         return json.loads(self.sent[-1]["reply"])
 
     def call(self, tool, args=None, **more):
-        self.session.receive(self.message(tool, args, **more))
+        self.receive(self.message(tool, args, **more))
         return self.reply()["result"]
 
 
@@ -86,8 +96,8 @@ def test_a_repeated_message_runs_once_and_another_sessions_token_not_at_all():
     ask = tab.tool(answering(1))
     other.tool(answering(2))
     message = tab.message(ask)
-    tab.session.receive(message)
-    tab.session.receive(message)
+    tab.receive(message)
+    tab.receive(message)
     assert code(other.call(ask)) == "stale"
     assert ask.state.execution_count == 1
 
@@ -106,11 +116,11 @@ def test_a_cancelled_call_that_finishes_late_changes_no_state():
 
         tool = tab.tool(stubborn, read_only=True)
         message = tab.message(tool)
-        call = asyncio.create_task(tab.session.areceive(message))
+        call = asyncio.create_task(tab.areceive(message))
         await started.wait()
         tool.reset()
         assert tool.state.is_executing
-        await tab.session.areceive(json.dumps({"op": "cancel", "n": json.loads(message)["n"]}))
+        await tab.areceive(json.dumps({"op": "cancel", "n": json.loads(message)["n"]}))
         await call
         return tool.state
 
@@ -163,8 +173,8 @@ def test_someone_in_another_session_can_approve():
     tab = Tab(host, request="clerk")
     ask = tab.tool(answering("x"), confirm=Confirm("Sure?", by=lambda caller: caller.id == "manager"))
     assert code(tab.call(ask)) == "approval_required"
-    (request,) = host.approvals.pending(Caller("manager"))
-    host.approvals.approve(request.id, by=Caller("manager"))
+    (request,) = host.approvals().pending(Caller("manager"))
+    host.approvals().approve(request.id, by=Caller("manager"))
     assert text(tab.call(ask)) == "x"
 
 
@@ -178,15 +188,15 @@ def test_a_namesake_with_a_laxer_rule_lets_nobody_approve():
     ]
     assert all(tab.lists() for tab in tabs)
     tabs[0].call(strict)
-    assert [len(host.approvals.pending(Caller(who))) for who in ("manager", "stranger")] == [1, 0]
+    assert [len(host.approvals().pending(Caller(who))) for who in ("manager", "stranger")] == [1, 0]
     tabs[0].session.close(), tabs[1].session.close()
-    assert host.approvals.pending(Caller("stranger")) == []
+    assert host.approvals().pending(Caller("stranger")) == []
 
 
 @pytest.mark.parametrize("message", ["", "[]", '{"op":1}', '{"op":"status"}', '{"op":"call"}', '{"op":"what"}', None])
 def test_a_message_that_cannot_be_read_is_dropped(message):
     tab = Tab()
-    tab.session.receive(message)
+    tab.receive(message)
     assert tab.sent == []
 
 

@@ -100,6 +100,12 @@ class LiveGroup:
         """Equal for a mount and the one that a redraw puts in its place."""
         return self.toolset.name, self.mount.written, self.is_closure
 
+    @property
+    def follows_state(self) -> bool:
+        """Whether its list could change with no new declaration."""
+        layout = self.mount.layout
+        return bool(layout.live or layout.permission or self.configuration.identify)
+
     def relist(self) -> Flow[bool]:
         """Ask the options again. Whether the list has changed."""
         ctx = Context(self.session.request, Page(), Cancellation())

@@ -86,7 +86,6 @@ class LiveHost:
         finally:
             self._overridden.reset(token)
 
-    @property
     def approvals(self) -> Approvals:
         """The requests for approval of every open session."""
         return Approvals(self._declaring, self._app_wide.settings, self._wait, self._offload)

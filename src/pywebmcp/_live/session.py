@@ -155,18 +155,6 @@ class LiveSession:
             del self._running[number]
         self.send({"op": "result", "n": number, "reply": reply.decode()})
 
-    def receive(self, text: str) -> None:
-        """`take` and `answer`, in this thread."""
-        if message := self.take(text):
-            cancellation = Cancellation()
-            self.run(self.answer(message, cancellation))
-
-    async def areceive(self, text: str) -> None:
-        """`take` and `answer`, on the event loop. Run each in a task of its own."""
-        if message := self.take(text):
-            cancellation = Cancellation()
-            await self.arun(self.answer(message, cancellation), cancellation)
-
     def run(self, flow: Flow[T]) -> T:
         return run_sync(flow)
 

@@ -89,13 +89,7 @@ class WidgetSession(LiveSession):
 
     def _announce(self, groups: list[LiveGroup]) -> None:
         placed = [
-            {"snapshot": group.snapshot, "pageWide": group.token in self._page_wide, "follows": _follows_state(group)}
+            {"snapshot": group.snapshot, "pageWide": group.token in self._page_wide, "follows": group.follows_state}
             for group in groups
         ]
         self.send({"op": "placed", "placed": placed})
-
-
-def _follows_state(group: LiveGroup) -> bool:
-    """Whether its list could change with no new declaration."""
-    layout = group.mount.layout
-    return bool(layout.live or layout.permission or group.configuration.identify)

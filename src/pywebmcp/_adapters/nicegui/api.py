@@ -9,7 +9,6 @@ from nicegui import background_tasks, ui
 
 from pywebmcp._adapters.nicegui.elements import Lifetime, Scope, variables_in_scope
 from pywebmcp._adapters.nicegui.tab import current_tab, host
-from pywebmcp._core.approvals import Approvals
 from pywebmcp._core.options import ToolOptions
 from pywebmcp._core.toolset import Toolset
 from pywebmcp._live.group import LiveGroup
@@ -19,6 +18,9 @@ from pywebmcp._live.tool import LiveTool
 
 P = ParamSpec("P")
 R = TypeVar("R")
+
+configure = host.configure
+approvals = host.approvals
 
 
 class _Decorator(Protocol):
@@ -67,11 +69,6 @@ def mount(toolset: Toolset, /, *, page_wide: bool = False, **bound: Any) -> Live
     return group
 
 
-def configure(**settings: Unpack[LiveSettings]) -> None:
-    """Set these for the whole app, for the tools that are declared from now on."""
-    host.configure(**settings)
-
-
 def override(**settings: Unpack[LiveSettings]) -> ui.element:
     """A container that takes no room. Tools inside it have these settings, through any redraw."""
 
@@ -80,11 +77,6 @@ def override(**settings: Unpack[LiveSettings]) -> ui.element:
             return contextvars.copy_context()
 
     return Scope(variables_in_scope().run(overridden))
-
-
-def approvals() -> Approvals:
-    """The requests for approval of every open tab."""
-    return host.approvals
 
 
 def registered_tools(

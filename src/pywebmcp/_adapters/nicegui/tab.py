@@ -30,11 +30,6 @@ class _Place(NamedTuple):
     lifetime: Lifetime | None
 
 
-def _may_change(group: LiveGroup) -> bool:
-    layout = group.mount.layout
-    return bool(layout.live or layout.permission or group.configuration.identify or group.listed is NO_TOOLS)
-
-
 def current_tab() -> "Tab":
     client = ui.context.client
     if client.id not in _tabs:
@@ -147,7 +142,7 @@ class Tab(LiveSession):
     async def _follow(self) -> None:
         """Plain Python state announces no change, so NiceGUI's own bindings look this often too."""
         while True:
-            if any(map(_may_change, self.groups.values())):
+            if any(group.follows_state or group.listed is NO_TOOLS for group in self.groups.values()):
                 with self._client:
                     await self.arun(self.refresh())
             await asyncio.sleep(app.config.binding_refresh_interval or _DEFAULT_INTERVAL)

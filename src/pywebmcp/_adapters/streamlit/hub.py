@@ -7,7 +7,6 @@ import streamlit as st
 from pywebmcp._adapters.streamlit import components
 from pywebmcp._adapters.streamlit.runs import Run, current_run, stop_if_superseded
 from pywebmcp._adapters.streamlit.tab import Tab
-from pywebmcp._core.approvals import Approvals
 from pywebmcp._core.errors import SetupError
 from pywebmcp._live.host import LiveHost
 
@@ -16,12 +15,8 @@ _KEY = "pywebmcp-hub"
 host = LiveHost()
 configure = host.configure
 override = host.override
+approvals = host.approvals
 _tabs: weakref.WeakValueDictionary[str, Tab] = weakref.WeakValueDictionary()
-
-
-def approvals() -> Approvals:
-    """The requests for approval of every open tab."""
-    return host.approvals
 
 
 def connect(*, rerun_on_registration: bool = False) -> None:
