@@ -10,7 +10,8 @@ from starlette.testclient import TestClient
 from pywebmcp.testing import FakePage
 from tests.support import ROOT, value
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+SKILL = ROOT / "src/pywebmcp/.agents/skills/pywebmcp/SKILL.md"
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", SKILL, *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def examples(page):

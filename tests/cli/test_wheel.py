@@ -25,6 +25,7 @@ def test_the_installed_wheel_runs(tmp_path, start, page, agent):
 
     install(wheel)
     assert finished("--help", **installed).returncode == 0
+    assert finished("skill", **installed).stdout.startswith("---\nname: pywebmcp\n")
     for command in (["demo"], ["dev", "tools.py"]):
         refused = finished(*command, **installed)
         assert refused.returncode == 1

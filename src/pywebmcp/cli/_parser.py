@@ -68,6 +68,16 @@ def build_parser() -> ArgumentParser:
     mcp.add_argument("--http", action="store_true", help="serve Streamable HTTP in place of stdio")
     mcp.add_argument("--host", type=_name, metavar="ADDRESS", help="with --http, where to listen (default: 127.0.0.1)")
     mcp.add_argument("--port", type=_port, metavar="N", help="with --http; 0 picks a free one (default: 8767)")
+
+    skill = command("skill", "Print or install the guide for coding agents.", extra="cli")
+    skill.add_argument(
+        "--install",
+        nargs="?",
+        type=Path,
+        const=Path(".agents/skills"),
+        metavar="FOLDER",
+        help="write it to FOLDER/pywebmcp/SKILL.md (default: .agents/skills)",
+    )
     return parser
 
 
