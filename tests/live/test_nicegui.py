@@ -6,7 +6,7 @@ import pytest
 
 from tests.live.hosts.nicegui import drop_connection, serving
 from tests.live.test_contract import press, shows, watch_registrations
-from tests.support import PATIENCE, Agent, text, value
+from tests.support import NODE_MODULES, PATIENCE, Agent, text, value
 
 
 @pytest.fixture(scope="module")
@@ -67,8 +67,14 @@ def test_tools_run_inside_their_tab_and_their_override(address, page, agent):
     assert text(agent.call("read")) == note[-4:]
 
 
-def test_python_lists_and_calls_the_pages_tools(address, page):
+@pytest.mark.parametrize("api", ["built in", "a late polyfill that takes text"])
+def test_python_lists_and_calls_the_pages_tools(address, request, api):
+    page = request.getfixturevalue("page" if api == "built in" else "plain_page")
     page.goto(f"{address}/consuming", timeout=60_000)
+    if api != "built in":
+        press(page, "Run")
+        shows(page, 'This page may call no tools named "greet".')
+        page.add_script_tag(path=NODE_MODULES / "@mcp-b/webmcp-polyfill/dist/index.iife.js")
     shows(page, "Listed: ['greet']")
     press(page, "Run")
     shows(page, "greet for ada")

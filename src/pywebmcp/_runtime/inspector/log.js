@@ -1,5 +1,6 @@
 /** Makes calls by hand, and keeps a record of the latest calls, whoever made them. */
 
+import { objectAndText } from "../arguments.js";
 import { lengthOf } from "./budgets.js";
 
 const MOST_CALLS = 100;
@@ -39,10 +40,6 @@ const unpack = (answer) => {
     return answer;
   }
 };
-
-/** Chromium wants an object, and the polyfill wants JSON text. This is both, so no call needs a second try.
- * @param {object} args */
-const objectAndText = (args) => ({ ...args, [Symbol.toPrimitive]: () => JSON.stringify(args) });
 
 /** @param {Runtime} runtime @param {() => void} changed */
 export const keepLog = (runtime, changed) => {

@@ -1,5 +1,7 @@
 /** The consuming side: tells Python which tools this document may call, and calls them for it. */
 
+import { objectAndText } from "../arguments.js";
+
 /** @param {LiveLink} link @returns {() => void} Stops it all. */
 export const serveRegistered = ({ handlers, tell }) => {
   /** @type {Map<string, string[]>} Each watcher's origins. */
@@ -28,9 +30,20 @@ export const serveRegistered = ({ handlers, tell }) => {
     timer = setTimeout(() => [...watchers.keys()].map((watcher) => report(watcher)), 10);
   };
 
+  /** @type {Document["modelContext"]} */
+  let followed;
+  // The registry announces an API that arrives late.
+  const follow = () => {
+    if (followed || !watchers.size || !document.modelContext) return;
+    followed = document.modelContext;
+    followed.addEventListener?.("toolchange", reportSoon);
+    reportSoon();
+  };
+  document.addEventListener("webmcp:state", follow);
+
   handlers.watch = ({ watcher, origins, n }) => {
     watchers.set(watcher, origins);
-    /** @type {any} */ (document.modelContext)?.addEventListener?.("toolchange", reportSoon);
+    follow();
     report(watcher, n);
   };
   handlers.unwatch = ({ watcher }) => watchers.delete(watcher);
@@ -43,7 +56,7 @@ export const serveRegistered = ({ handlers, tell }) => {
         (tool) => tool.name === name && (origin ?? tool.origin) === tool.origin,
       );
       if (found.length !== 1) throw `This page may call ${found.length || "no"} tools named ${JSON.stringify(name)}.`;
-      const result = await document.modelContext?.executeTool?.(found[0], args, { signal: stop.signal });
+      const result = await document.modelContext?.executeTool?.(found[0], objectAndText(args), { signal: stop.signal });
       tell({ op: "executed", watcher, n, result });
     } catch (error) {
       tell({ op: "executed", watcher, n, error: `${error}` });
@@ -54,7 +67,8 @@ export const serveRegistered = ({ handlers, tell }) => {
 
   return () => {
     clearTimeout(timer);
-    /** @type {any} */ (document.modelContext)?.removeEventListener?.("toolchange", reportSoon);
+    document.removeEventListener("webmcp:state", follow);
+    followed?.removeEventListener?.("toolchange", reportSoon);
     for (const stop of running.values()) stop.abort();
   };
 };
