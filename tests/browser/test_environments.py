@@ -138,7 +138,11 @@ def test_behind_a_proxy_that_strips_a_prefix_and_rewrites_the_host(serve, page, 
     proxy = Starlette(routes=[Route("/shop/{path:path}", forward, methods=["GET", "POST"])], lifespan=connect)
     page.goto(serve(proxy) + "/shop/")
     agent.expect("ping", "write")
-    assert text(agent.call("write")) == "written"
+    with page.expect_request("**/call") as sent:
+        assert text(agent.call("write")) == "written"
+    elsewhere = {"origin": "http://other.example", "sec-fetch-site": "cross-site"}
+    forged = httpx.post(sent.value.url, json={**sent.value.post_data_json, "id": "new"}, headers=elsewhere)
+    assert code(forged.json()["result"]) == "denied"
 
 
 @pytest.fixture

@@ -219,6 +219,8 @@ def test_a_form_that_navigates_reports_where_and_how(foreign, visit, attributes,
     tab = visit(address)
     result = tab.call(tab.wait_for("order"), {"item": "tea"}, timeout=10)
     assert (result.ok, result.navigation.url, result.navigation.status) == (ok, address + path, status)
+    if "/go/" in attributes:
+        assert result.navigation.json_ld == [{"@type": "Order"}]
 
 
 def test_a_form_that_waits_for_a_person_says_so_and_sends_nothing(foreign, visit):

@@ -61,3 +61,13 @@ def test_a_simulated_caller_gets_no_tools(open_page, tools):
     tools.tool(lambda: pytest.fail("It ran."), name="anyone", public=True)
     page = open_page(tools, caller=member(1, simulated=True))
     assert (page.names(), code(page.call("anyone")), code(page.call("where"))) == ([], "denied", "denied")
+
+
+def test_another_tenants_tool_is_neither_listed_nor_run(open_page, tools):
+    ran = []
+    tools.tool(lambda caller: ran.append(caller.tenant), name="export", permission=lambda caller: caller.tenant == "2")
+    first, second = (open_page(tools, caller=member(tenant)) for tenant in (1, 2))
+    assert (first.names(), second.names()) == (["where"], ["export", "where"])
+    assert code(first.call("export")) == "denied"
+    second.call("export")
+    assert ran == ["2"]

@@ -47,6 +47,15 @@ def test_values(expected, matching, others):
     assert [each for each in [*matching, *others] if difference(expected, each) is None] == matching
 
 
+@pytest.mark.parametrize(
+    ("called", "status"),
+    [(["search", "buy"], "passed"), (["search", "view", "buy"], "passed"), (["search", "view"], "failed")],
+)
+def test_an_optional_step_may_be_skipped_and_a_call_may_add_arguments(called, status):
+    expected = [step("search", q="tea"), step("view", optional=True), step("buy")]
+    assert scored(expected, [Call(tool, {"q": "tea", "page": 1}) for tool in called]).status == status
+
+
 def random_node(rng, depth):
     if depth and rng.random() < 0.45:
         return {rng.choice(["ordered", "unordered"]): [random_node(rng, depth - 1) for _ in range(rng.randrange(4))]}

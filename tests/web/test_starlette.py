@@ -1,6 +1,10 @@
+import asyncio
 import base64
+import contextvars
 import json
+import sqlite3
 import struct
+import threading
 import time
 from typing import Annotated
 
@@ -14,6 +18,7 @@ from jinja2 import DictLoader, Environment
 from starlette.applications import Starlette
 from starlette.authentication import AuthCredentials, AuthenticationBackend, SimpleUser
 from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
 from starlette.middleware.authentication import AuthenticationMiddleware
 from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, StreamingResponse
 from starlette.templating import Jinja2Templates
@@ -24,7 +29,7 @@ from pywebmcp.starlette import WebMCP
 from pywebmcp.testing import FakePage
 from tests.browser.site import Site
 from tests.core.test_values import json_values
-from tests.support import code, failure, run, text, value
+from tests.support import PATIENCE, code, failure, run, text, value
 
 MOUNT = "{{ webmcp_tools('notes') }}"
 
@@ -411,3 +416,50 @@ def test_the_runtime_is_immutable_only_under_its_own_version(notes):
     assert client.get("/webmcp/runtime.js", headers={"if-none-match": plain.headers["etag"]}).status_code == 304
     assert client.get("/webmcp/..%2fstarlette.py").status_code == 404
     assert client.get("/webmcp/call").status_code == 405
+
+
+def test_blocking_calls_overlap_and_each_keeps_its_own_request(notes):
+    tag, both_running = contextvars.ContextVar("tag"), threading.Barrier(2, timeout=PATIENCE)
+
+    def tagging(app):
+        async def middleware(scope, receive, send):
+            tag.set(Request(scope).headers.get("tag"))
+            await app(scope, receive, send)
+
+        return middleware
+
+    @notes.tool(read_only=True)
+    def meet(ctx: Context):
+        both_running.wait()
+        return tag.get() + ctx.request.headers["tag"]
+
+    site = Site(notes, middleware=[Middleware(tagging)]).page(MOUNT)
+
+    async def scenario():
+        async with httpx.AsyncClient(transport=httpx.ASGITransport(site.app), base_url="http://test") as client:
+            token = mount_of(await client.get("/"))["token"]
+            return await asyncio.gather(*(post(client, token, "meet", {"tag": each}) for each in "ab"))
+
+    assert [text(result(each)) for each in run(scenario())] == ["aa", "bb"]
+
+
+def test_an_async_tool_can_use_a_connection_that_is_bound_to_the_loops_thread(notes):
+    async def scenario():
+        connection = sqlite3.connect(":memory:")
+
+        def in_a_thread():
+            return connection.execute("select 7").fetchone()
+
+        @notes.tool
+        async def on_the_loop():
+            return in_a_thread()
+
+        notes.tool(in_a_thread)
+        transport = httpx.ASGITransport(Site(notes).page(MOUNT).app)
+        async with httpx.AsyncClient(transport=transport, base_url="http://test") as client:
+            page = await FakePage(client=client).aopen("/")
+            assert value(await page.acall("on_the_loop")) == [7]
+            assert code(await page.acall("in_a_thread")) == "internal"
+        connection.close()
+
+    run(scenario())
