@@ -6,6 +6,7 @@ from starlette.responses import RedirectResponse
 
 from pywebmcp.bridge._origins import origin_of
 from tests.bridge.clients import CALL, ERAS, LIST, OPEN, bridged, failed, in_loop, said, tools, words
+from tests.support import PATIENCE
 
 ADD_FRAME = """new Promise((onload) =>
     document.documentElement.append(Object.assign(document.createElement("iframe"), {src: "/frame", onload}))
@@ -123,3 +124,11 @@ def test_origins_are_written_as_a_browser_writes_them():
     urls = ["HTTPS://A.example:443/x", "http://u:p@[::1]:81", "https://bücher.example", "file:///x", "http://a:x"]
     wanted = ["https://a.example", "http://[::1]:81", "https://xn--bcher-kva.example", None, None]
     assert [origin_of(url) for url in urls] == wanted
+
+
+@in_loop
+async def test_the_first_list_of_a_page_waits_for_tools_that_come_after_its_load(foreign):
+    late = "<script>onload = () => setTimeout(tool, 400, location.pathname.slice(1) || 'home', () => 1)</script>"
+    async with bridged(foreign(late, next=late), wait=PATIENCE) as (client, _):
+        assert list(await tools(client)) == ["home"]
+        assert [each["name"] for each in json.loads(await said(client, OPEN, {"url": "/next"}))["tools"]] == ["next"]

@@ -93,6 +93,7 @@ class Bridge:
         from_origins: Iterable[str] = (),
         headed: bool = False,
         timeout: float = 30,
+        wait: float = 5,
     ) -> Self:
         """Offer a page's tools while it is on the origin of `url`, or one of `allow_origins`.
 
@@ -100,8 +101,9 @@ class Bridge:
             from_origins: As the page was connected with.
             headed: A person can see the window, and answers there.
             timeout: Seconds for a call, not counting a person's time.
+            wait: Seconds that a newly loaded page with no tools is given for its first.
         """
-        site = Site(page, Origins(url, allow_origins, from_origins), timeout, headed)
+        site = Site(page, Origins(url, allow_origins, from_origins), timeout, headed, wait)
         await site.start()
         return cls(site)
 
@@ -117,6 +119,7 @@ class Bridge:
         return self.server.streamable_http_app(transport_security=guard)
 
     async def _list(self, ctx: ServerRequestContext[Any], params: object) -> types.ListToolsResult:
+        await self._site.wait_for_tools()
         return types.ListToolsResult(tools=[*FIXED, *(each.described for each in self._site.catalog.entries.values())])
 
     async def _call(self, ctx: ServerRequestContext[Any], params: types.CallToolRequestParams) -> Reply:

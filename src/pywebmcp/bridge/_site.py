@@ -3,8 +3,9 @@
 import asyncio
 import json
 import re
+import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import Any
 from urllib.parse import urljoin
 
@@ -29,8 +30,9 @@ class Refused(Exception):
 
 
 class Site:
-    def __init__(self, page: Page, origins: Origins, timeout: float, headed: bool) -> None:
+    def __init__(self, page: Page, origins: Origins, timeout: float, headed: bool, wait: float) -> None:
         self._page, self._origins, self._timeout, self._headed = page, origins, timeout, headed
+        self._wait, self._tools_due = wait, time.monotonic() + wait
         self._attendants: list[Attendant] = []
         self._turn = asyncio.Lock()
         self.catalog = Catalog(page, origins)
@@ -41,6 +43,14 @@ class Site:
         self._page.playwright.on("close", lambda _: self.catalog.take([]))
         self._page.playwright.on("dialog", self._on_box)
         self.catalog.take(await self._page.tools() if self._page.supported else [])
+
+    async def wait_for_tools(self) -> None:
+        """Apps such as Streamlit's register some time after they load, and many clients read the list only once."""
+        left = self._tools_due - time.monotonic()
+        if left > 0 and not self.catalog.entries and self._origins.allow(self._page.url):
+            with suppress(NoWebMCP, BrowserError, PlaywrightError):
+                await self._page.tools(wait=left)
+        self._tools_due = 0
 
     async def run(self, name: str, args: dict[str, Any], ask: Ask | None) -> types.CallToolResult:
         attendant = Attendant(self._page, self._origins, self._timeout, self._headed, ask)
@@ -62,10 +72,11 @@ class Site:
         return waiting
 
     async def _dispatch(self, name: str, args: dict[str, Any], attendant: Attendant) -> types.CallToolResult:
-        if name == LIST.name:
-            return await self._list()
         if name == OPEN.name:
             return await self._open(args.get("url"), attendant)
+        await self.wait_for_tools()
+        if name == LIST.name:
+            return await self._list()
         if name == CALL.name:
             inner, given = args.get("name"), args.get("arguments")
             if not isinstance(inner, str) or not isinstance(given, dict | None):
@@ -99,8 +110,12 @@ class Site:
             except BrowserError as error:  # Its text may hold the address of a redirect.
                 code = re.search(r"net::ERR_[A-Z_]+", str(error))
                 return failure("failed", f"Cannot open {url}: {code[0] if code else 'the load failed or was stopped'}.")
+        is_error = (arrival.status or 0) >= 400
+        if not is_error:
+            self._tools_due = time.monotonic() + self._wait
+            await self.wait_for_tools()
         result = await self._list(status=arrival.status)
-        result.is_error = (arrival.status or 0) >= 400
+        result.is_error = is_error
         return result
 
     async def _call(self, name: str, args: dict[str, Any], attendant: Attendant) -> types.CallToolResult:

@@ -59,8 +59,6 @@ def build_parser() -> ArgumentParser:
     add_site_arguments(ask)
     ask.add_argument("task", type=_name, metavar="TASK", help="what to do, in plain words")
     ask.add_argument("--model", required=True, metavar="NAME", help="a pydantic-ai model, as provider:model")
-    for each in (evals, ask):
-        each.add_argument("--wait", type=_seconds, default=5.0, metavar="S", help="wait for late tools (default: 5)")
 
     mcp = command("mcp", "Give any MCP client a site's tools.", extra="mcp")
     add_site_arguments(mcp)
@@ -68,6 +66,8 @@ def build_parser() -> ArgumentParser:
     mcp.add_argument("--http", action="store_true", help="serve Streamable HTTP in place of stdio")
     mcp.add_argument("--host", type=_name, metavar="ADDRESS", help="with --http, where to listen (default: 127.0.0.1)")
     mcp.add_argument("--port", type=_port, metavar="N", help="with --http; 0 picks a free one (default: 8767)")
+    for each in (evals, ask, mcp):
+        each.add_argument("--wait", type=_seconds, default=5.0, metavar="S", help="wait for late tools (default: 5)")
 
     skill = command("skill", "Print or install the guide for coding agents.", extra="cli")
     skill.add_argument(

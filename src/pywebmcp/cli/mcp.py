@@ -44,6 +44,7 @@ async def _serve(args: Namespace, origins: Origins, listener: socket.socket | No
             from_origins=args.from_origins,
             headed=args.headed,
             timeout=args.timeout,
+            wait=args.wait,
         )
         await (bridge.serve_stdio() if listener is None else _serve_http(bridge, listener, args.host))
 
