@@ -249,7 +249,7 @@ def test_form_attributes(checked, foreign):
 def test_mounts(checked, serve):
     rows = Toolset("rows")
 
-    @rows.tool(public=True)
+    @rows.tool(public=lambda ctx: "private" not in ctx.request.query_params)
     def archive() -> None:
         """Archive the row."""
 
@@ -257,6 +257,7 @@ def test_mounts(checked, serve):
         "cell": "{script}<table><tr><td>{mount}</td></tr></table>",
         "row": "{script}<table><tr>{mount}<td></td></tr></table>",
         "bare": "{mount}",
+        "hidden": "{script}<dialog>{mount}</dialog>",
         "broken": "{script}<webmcp-tools toolset=rows token=x tools=oops></webmcp-tools>",
     }
 
@@ -267,12 +268,14 @@ def test_mounts(checked, serve):
         )
 
     app = Starlette(routes=[Route("/page/{layout}", page)])
-    webmcp = WebMCP(app, [rows], store=":memory:")
+    webmcp = WebMCP(app, [rows], store=":memory:", identify=lambda request: None)
     url, where = serve(app), '<webmcp-tools toolset="rows">'
     assert found(checked(f"{url}/page/cell")) == set()
     assert found(checked(f"{url}/page/row")) == {("mount-stray", where)}
     assert found(checked(f"{url}/page/bare")) == {("mount-no-script", where)}
     assert found(checked(f"{url}/page/broken")) == {("mount-failed", where)}
+    assert "Every mount is hidden" in the(checked(f"{url}/page/hidden"), "no-tools").message
+    assert "Sign in" in the(checked(f"{url}/page/cell?private"), "no-tools").fix
 
 
 @pytest.mark.parametrize(

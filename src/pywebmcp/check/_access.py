@@ -30,9 +30,16 @@ def of_frame(facts: Facts, url: str, origin: str) -> Finding:
     return Finding("frame-blocked", where, message, fix)
 
 
-def no_tools(url: str, waited: float) -> Finding:
+def no_tools(facts: Facts, url: str, waited: float) -> Finding:
     message = f"The page has the API, but offered no tool within {waited:g} s."
-    return Finding("no-tools", url, message, "Register one. If they come later, use --wait; after sign-in, --profile.")
+    fix = "Register one. If they come later, use --wait; after sign-in, --profile."
+    if shown := [mount for mount in facts.mounts if mount.is_shown]:
+        message += f" The server gave this visitor none of the toolset {shown[0].toolset!r}."
+        fix = "Sign in, with --profile, or set public=True. Then look at permission, enabled, choices and the log."
+    elif facts.mounts:
+        message += " Every mount is hidden."
+        fix = "Put one in a part of the page that is on screen, or set while_hidden=True."
+    return Finding("no-tools", url, message, fix)
 
 
 def _cause(facts: Facts) -> tuple[str, str, str]:

@@ -43,6 +43,7 @@ class Form(_Reported):
 
 class Mount(_Reported):
     toolset: str
+    is_shown: bool
     is_stray: bool
     error: str
 

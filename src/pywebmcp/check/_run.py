@@ -52,7 +52,7 @@ async def check(page: Page, url: str, *, wait: float = 3, linger: float = 0, tim
             with contextlib.suppress(BrowserError):
                 findings += _in_child(frame, await facts_of(frame), tools, origin_of(tab.main_frame))
     if not tools and not any(finding.severity == "error" for finding in findings):
-        findings.append(_access.no_tools(page.url, wait + linger))
+        findings.append(_access.no_tools(top, page.url, wait + linger))
     ordered = sorted(dict.fromkeys(findings), key=lambda finding: SEVERITIES.index(finding.severity))
     return Report(page.url, [tool.name for tool in tools], ordered)
 

@@ -72,6 +72,10 @@ export default () => {
   /** @param {Element} mount */
   const describeMount = (mount) => ({
     toolset: mount.getAttribute("toolset") ?? "",
+    // The mount itself has no box, but its shadow child does.
+    isShown:
+      mount.hasAttribute("while-hidden") ||
+      !!mount.shadowRoot?.firstElementChild?.checkVisibility({ visibilityProperty: true }),
     // The server follows each mount with a comment, which stays behind when the parser moves it out of a row.
     isStray:
       mount.nextSibling instanceof Element &&

@@ -31,7 +31,7 @@ def run(args: Namespace) -> int:
             print(f'pywebmcp list: No tools from {safe(origin)}. Has its <iframe> allow="tools"?', file=sys.stderr)
     if not tools:
         why = f"answered HTTP {status}, and" if status >= 400 else "has WebMCP, but"
-        waited = f"{sum(waits(args)):g} s (see --wait)"
+        waited = f"{sum(waits(args)):g} s (see --wait, and pywebmcp check)"
         raise CommandError(f"{url} {why} offered no tools within {waited}.", Exit.NO_TOOL)
     return Exit.OK
 

@@ -34,7 +34,9 @@ plain_value.register(QuerySet, list)
 @plain_value.register(Model)
 @plain_value.register(Manager)
 def _refuse_model(value: Any) -> Any:
-    raise TypeError(f"A {type(value).__name__} is never sent whole. Choose its fields, with values() or a dict.")
+    raise TypeError(
+        f"A model ({type(value).__name__}) is never sent whole. Choose its fields, with values() or a dict."
+    )
 
 
 def on_event_loop() -> bool:
