@@ -23,6 +23,7 @@ ALLOWED = {
     "__init__": ("", ""),
     "stores": ("", "redis"),
     "permissions": ("", ""),
+    "dashboard": ("", "duckdb narwhals sqlglot"),
     "_web": ("stores", "starlette"),
     "_live": ("stores _web", ""),
     "starlette": ("_web", "starlette"),
@@ -70,6 +71,7 @@ def test_each_part_imports_only_what_it_may():
     wrong = []
     for path in PACKAGE.rglob("*.py"):
         part = part_of(path.relative_to(PACKAGE).with_suffix("").parts)
+        assert part in ALLOWED, "Say in ALLOWED what this new part may import."
         parts, libraries = (set(each.split()) for each in ALLOWED[part])
         for name in imports_of(path):
             top, *rest = name.split(".")
