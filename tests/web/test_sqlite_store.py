@@ -31,7 +31,7 @@ def test_a_claim_that_would_have_to_wait_says_so_at_once(tmp_path):
     store = SQLiteStore(tmp_path / "store")
     assert store.add_now("a", b"", 60) is None
     assert store.add("a", b"", 60)
-    assert (store.add_now("a", b"", 60), store.add_now("b", b"", 60)) == (False, True)
+    assert (store.add_now("a", b"", 60), store.add_now("b", b"", 60)) == (None, True)
     with closing(sqlite3.connect(store.path)) as other:
         other.execute("BEGIN IMMEDIATE")
         assert store.add_now("c", b"", 60) is None

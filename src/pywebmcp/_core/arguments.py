@@ -1,6 +1,6 @@
 """From one signature, the schema that the agent sees and the validation of what it sends."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NotRequired
 
 import pydantic
@@ -45,7 +45,12 @@ class Arguments:
             whole = schema_of(self._adapter)
         except pydantic.PydanticUserError as error:
             raise SetupError(_explain_unusable_type(self._parameters, error)) from error
-        self._validate = self._adapter.validator.validate_json
+        validator = self._adapter.validator
+        # Other types have rules of their own for JSON input, such as a strict model's for dates.
+        is_plain = not self._open and all(each.annotation in (str, int, float, bool) for each in self._parameters)
+        self._validate: Callable[[Any], dict[str, Any]] = (
+            validator.validate_python if is_plain else lambda data: validator.validate_json(to_json(data))
+        )
 
         # `**kwargs` must not let the agent name what something else fills.
         agents = self._agents = {each.alias for each in self._parameters if each.source is Source.AGENT}
@@ -87,7 +92,7 @@ class Arguments:
             values = self._shape.exact(values, depth, plain is None)
             if self._branching > 1:
                 check_work(values, self._branching)
-            valid: dict[str, Any] = self._validate(to_json(values))
+            valid = self._validate(values)
             return valid | files if files else valid, values
         except Inexact as problem:
             raise invalid_arguments([(problem.path, problem.message)]) from None

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextvars
+import functools
 import threading
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -88,9 +89,11 @@ async def run_async(
                 elif function.on_cancel is None:
                     value = await pending
                 elif function.on_cancel == "finish":
-                    context = contextvars.copy_context()
-                    pending = _keep(asyncio.create_task(_awaited(pending), context=context))
-                    value = await asyncio.shield(pending)
+                    loop, context = asyncio.get_running_loop(), contextvars.copy_context()
+                    ended = loop.create_future()
+                    pending = _keep(loop.create_task(_announcing(pending, ended), context=context))
+                    await ended  # `shield` would take one more turn of the loop.
+                    value = pending.result()
                     _adopt(context)
                 else:
                     cancellation.interrupt = asyncio.current_task().cancel  # type: ignore[union-attr]
@@ -157,11 +160,16 @@ def _run_until_async(flow: Flow[Any], step: Step) -> tuple[Function | None, Any]
                 step = flow.throw(_as_failure(error))
             else:
                 # A lambda or a plain wrapper may hand back a coroutine, and an unawaited one is truthy.
-                if hasattr(type(value), "__await__"):
+                if _can_be_awaited(type(value)):  # type: ignore[arg-type]
                     return function, value
                 step = flow.send(value)
     except StopIteration as stop:
         return None, stop.value
+
+
+@functools.lru_cache(maxsize=256)  # For a class to say that it lacks something takes a microsecond.
+def _can_be_awaited(kind: type) -> bool:
+    return hasattr(kind, "__await__")
 
 
 def _adopt(context: contextvars.Context) -> None:
@@ -191,6 +199,14 @@ def _cancelled() -> Refusal:
 
 async def _awaited(awaitable: Awaitable[T]) -> T:
     return await awaitable
+
+
+async def _announcing(awaitable: Awaitable[T], ended: asyncio.Future[None]) -> T:
+    try:
+        return await awaitable
+    finally:
+        if not ended.done():
+            ended.set_result(None)
 
 
 async def _raise_cancelled() -> None:

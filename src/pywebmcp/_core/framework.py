@@ -9,6 +9,8 @@ from pywebmcp._core.results import as_failure
 if TYPE_CHECKING:
     from pywebmcp._core.tool import Tool
 
+_ONLY_DATA = frozenset({str, int, float, bool, list, type(None)})
+
 
 class Framework:
     supplies_dependencies = False
@@ -36,6 +38,8 @@ class Framework:
 
     def checked(self, returned: Any) -> Any:
         """A function's value. A failure that was returned is raised, so that nothing takes it for a success."""
+        if type(returned) in _ONLY_DATA:
+            return returned
         returned = self.value(returned)
         if isinstance(returned, (Exception, dict)) and (error := as_failure(returned)) is not None:
             raise error

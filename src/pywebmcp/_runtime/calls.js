@@ -24,34 +24,41 @@ export default (runtime) => {
       return failure("stale", `${name} is not offered here now. ${entry?.problem_ || "List the tools again"}.`);
     }
     const { key = name, annotations, page, progress } = entry.descriptor_;
-    const writes = !annotations?.readOnlyHint;
-    const asked = writes ? lists.ask_() : undefined;
-    const id = crypto.getRandomValues(new Uint32Array(4)).join("-");
+    const write = annotations?.readOnlyHint ? undefined : lists.ask_();
+    // The time comes first, so that the store adds each claim at the end of its index.
+    const id = Date.now() + crypto.getRandomValues(new Uint32Array(4)).join("-");
     const message = {
       token: mount.token_,
       tool: key,
       args: args ?? {},
       page: page && (await runtime.load_("fields"))(page, entry.mounts_),
-      id: writes ? id : undefined,
+      id: write && id,
       watch: progress && id,
-      mounts: asked?.named_,
+      mounts: write?.named_,
     };
     const replied = post(runtime, "call", message, signal);
     const slow = progress && setTimeout(async () => (await runtime.load_("progress"))(message, entry, replied), 100);
     const reply = await replied;
     clearTimeout(slow);
 
-    asked?.apply_(reply);
-    const effects = reply.effects && runtime.load_("effects").then((apply) => apply(reply.effects, mount.element_));
-    await effects?.catch(console.error);
+    write?.apply_(reply);
+    // A mount that was drawn while the write ran was not named to it, and may be from before its change.
+    const behind = [...runtime.mounts_.values()].filter((each) => each.listedAt_ < /** @type {number} */ (reply.at));
+    if (reply.effects) {
+      await runtime
+        .load_("effects")
+        .then((apply) => apply(reply.effects, mount.element_))
+        .catch(console.error);
+    }
     // A refusal suggests that the list is out of date, and a lost write may have changed it.
-    if (!reply.lists && /^(stale|denied|inv|unk)/.test(`${reply.code}`)) await lists.refresh_();
-    else if (writes && signal?.aborted) lists.refresh_();
+    if (!reply.lists && /^(stale|denied|inv|unk)/.test(/** @type {string} */ (reply.code))) await lists.refresh_();
+    else if (write && signal?.aborted) lists.refresh_();
+    else if (behind[0]) await lists.refresh_(behind);
     if (reply.changed) {
       const detail = { toolset: mount.element_.getAttribute("toolset"), tool: name };
       document.body.dispatchEvent(new CustomEvent("webmcp:changed", { bubbles: true, detail }));
     }
-    if (reply.lists?.some(Boolean) || effects || reply.code) await lists.settled_();
+    if (write || reply.effects || reply.code) await lists.settled_();
     return reply;
   };
 

@@ -59,11 +59,12 @@ async def serve(site: Site, name: str, request: Any, scope: Message, receive: Re
         if method == "POST" and name in MESSAGES:
             body = await _read_body(receive, site.settings.limits.call_bytes)
             request._body = body or b""  # Otherwise app code that reads the body would wait for it for ever.
-            _watch.begin(cancellation, receive)
+            watch = _this_thread.watch
+            watch.begin(cancellation, receive)
             try:
                 reply = await run_async(answer(site, method, name, "", header, body, ctx, True), cancellation)
             finally:
-                _watch.end(cancellation)
+                watch.end(cancellation)
         else:
             query = scope["query_string"].decode("latin-1")
             try:
@@ -114,7 +115,7 @@ async def _stream(chunks: AsyncGenerator[bytes, None], receive: Receive, send: S
             pumping.result()
 
 
-class _DisconnectWatch(threading.local):
+class _DisconnectWatch:
     """A task that waits for a disconnect costs as much as a whole quick call, so only slow calls get one."""
 
     def __init__(self) -> None:
@@ -124,10 +125,9 @@ class _DisconnectWatch(threading.local):
 
     def begin(self, cancellation: Cancellation, receive: Receive) -> None:
         self._unwatched[cancellation] = receive
-        loop = asyncio.get_running_loop()
-        if self._timer_loop is not loop:
-            self._timer_loop = loop
-            loop.call_later(_WATCH_AFTER_SECONDS, self._start_tasks, context=contextvars.Context())
+        if self._timer_loop is None or not self._timer_loop.is_running():
+            self._timer_loop = asyncio.get_running_loop()
+            self._timer_loop.call_later(_WATCH_AFTER_SECONDS, self._start_tasks, context=contextvars.Context())
 
     def end(self, cancellation: Cancellation) -> None:
         if self._unwatched.pop(cancellation, None) is None and (task := self._tasks.pop(cancellation, None)):
@@ -140,7 +140,12 @@ class _DisconnectWatch(threading.local):
             self._tasks[cancellation] = asyncio.create_task(_cancel_on_disconnect(cancellation, receive))
 
 
-_watch = _DisconnectWatch()
+class _PerThread(threading.local):
+    def __init__(self) -> None:
+        self.watch = _DisconnectWatch()
+
+
+_this_thread = _PerThread()
 
 
 async def _cancel_on_disconnect(cancellation: Cancellation, receive: Receive) -> None:

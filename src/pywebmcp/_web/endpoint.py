@@ -51,6 +51,7 @@ class Exchange(Call):
 
     status = 200
     mounts: Any = None
+    _cors: Headers = ()  # Known once the origin has been checked.
 
     def __init__(self, site: Site, header: Header, body: bytes | None, ctx: Context, can_wait: bool = False) -> None:
         self._site = site
@@ -59,25 +60,15 @@ class Exchange(Call):
         self._ctx = ctx
         self._can_wait = can_wait
 
-    def answer(self, operation: str) -> Flow[Reply]:
-        if operation == "call":
-            return self._call()
-        return self._ask({"list": self._list, "progress": self._progress, "events": self._events}[operation])
-
-    def _call(self) -> Flow[Reply]:
+    def call(self) -> Flow[Reply]:
         try:
-            result = yield from self._run(self._admit())
+            result = yield from run_call(self._admit(), self, self._ctx, self._site.settings)
         except _TryAgain as again:
             refusal = results.failure("denied", "The site's CSRF check failed, so nothing was run. Reload the page.")
-            return self._reply(
-                b'"result":%b,"code":"denied","next":"csrf","csrf":%b' % (refusal.json, to_json(again.token))
-            )
+            return self._reply(refusal, {"code": "denied", "next": "csrf", "csrf": again.token})
         if result.code is None and not self.wrote and not self._ctx.page.effects:
-            return self._reply(b'"result":' + result.json)
+            return self._reply(result)
         return (yield from self._reply_to_call(result))
-
-    def _run(self, admit: Flow[Mount]) -> Flow[Result]:
-        return run_call(admit, self, self._ctx, self._site.settings)
 
     def _reply_to_call(self, result: Result) -> Flow[Reply]:
         more = self.outcome(result, self._ctx)
@@ -86,27 +77,28 @@ class Exchange(Call):
                 more.update((yield from self._lists()))
             except Exception as error:
                 log_fault("Listing after a write", error)
-        return self._reply(b'"result":%b,%b' % (result.json, to_json(more)[1:-1]))
+        return self._reply(result, more)
 
-    def _ask(self, operation: Any) -> Flow[Reply]:
+    def ask(self, name: str) -> Flow[Reply]:
+        """Any message but a call."""
+        operation: Any = {"list": self._list, "progress": self._progress, "events": self._events}[name]
         try:
             message = self._read()
             if self._site.signer.must_load:
                 yield self._site.load_secret, (), NO_KEYWORDS
             answer = yield from operation(message)
-            return answer if isinstance(answer, Reply) else self._reply(to_json(answer)[1:-1])
+            return answer if isinstance(answer, Reply) else self._reply(None, answer)
         except Exception as error:
             shown = error if isinstance(error, ToolError) else self._site.framework.failure(error)
             if shown is None:
                 self.status = 500
                 shown = Refusal("internal", f"The server failed (error id {log_fault('Listing', error)}).")
-        return self._reply(
-            b'"result":%b,"code":"%b"' % (results.failure(shown.code, str(shown)).json, shown.code.encode())
-        )
+        return self._reply(results.failure(shown.code, str(shown)), {"code": shown.code})
 
-    def _reply(self, members: bytes) -> Reply:
-        cors = self._site.origins.cors_headers(self._header)
-        return Reply(self.status, _JSON + cors if cors else _JSON, b'{"webmcp":1,%b}' % members)
+    def _reply(self, result: Result | None, more: dict[str, Any] | None = None) -> Reply:
+        start = b'{"webmcp":1' if result is None else b'{"webmcp":1,"result":' + result.json
+        end = b"," + to_json(more)[1:] if more else b"}"
+        return Reply(self.status, _JSON + self._cors, start + end)
 
     def _admit(self) -> Flow[Mount]:
         message = self._read()
@@ -139,7 +131,7 @@ class Exchange(Call):
     def _check_csrf(self, message: dict[str, Any]) -> Flow[None]:
         check = self._site.framework.check_csrf
         # A page on another origin cannot hold the framework's token, and the app has vouched for that origin by name.
-        if check is None or self._site.origins.cors_headers(self._header):
+        if check is None or self._cors:
             return
         if fresh := (yield Function(check), (self._ctx.request, str(message.get("csrf") or "")), NO_KEYWORDS):
             # The runtime always sends the member, and asking for a token is no error.
@@ -147,9 +139,11 @@ class Exchange(Call):
             raise _TryAgain(fresh)
 
     def _check_origin(self) -> None:
-        if not self._site.origins.admits(self._header):
+        cors = self._site.origins.admit(self._header)
+        if cors is None:
             self.status = 403
             raise Refusal("denied", "This page's origin is not in the server's allow_origins.")
+        self._cors = cors
 
     def _read(self) -> dict[str, Any]:
         limits, body = self._site.settings.limits, self._body
@@ -209,7 +203,7 @@ class Exchange(Call):
             Audience.of((yield from site.framework.identify(self._ctx.request))),
             self._name(after) if after else None,
         )
-        headers = _EVENTS + site.origins.cors_headers(self._header)
+        headers = _EVENTS + self._cors
         if self._can_wait:
             return Reply(200, headers, site.push.stream(*asked))
         return Reply(200, headers, (yield Function(site.push.poll), asked, NO_KEYWORDS))

@@ -10,25 +10,19 @@ class Origins:
     def __init__(self, allowed: Iterable[str]) -> None:
         self._allowed = frozenset(check_origins(allowed, "allow_origins"))
 
-    def admits(self, header: Header) -> bool:
+    def admit(self, header: Header) -> Headers | None:
+        """The CORS headers that the reply needs, or `None` if this page may not call."""
+        if self._allowed and (origin := header("origin")) in self._allowed:
+            return ("access-control-allow-origin", origin), ("access-control-allow-credentials", "true")
         # The browser's own verdict holds behind a proxy that rewrites Host. No page can forge any of these headers.
-        site = header("sec-fetch-site")
-        if site == "same-origin":
-            return True
+        if (site := header("sec-fetch-site")) is not None:
+            return () if site == "same-origin" else None
         origin = header("origin")
-        if origin in self._allowed:
-            return True
-        if site is not None:
-            return False
-        return origin is None or origin.partition("://")[2] in (header("host"), header("x-forwarded-host"))
-
-    def cors_headers(self, header: Header) -> Headers:
-        if not self._allowed or (origin := header("origin")) not in self._allowed:
-            return ()
-        return ("access-control-allow-origin", origin), ("access-control-allow-credentials", "true")
+        is_ours = origin is None or origin.partition("://")[2] in (header("host"), header("x-forwarded-host"))
+        return () if is_ours else None
 
     def preflight(self, header: Header) -> Reply:
-        if not (headers := self.cors_headers(header)):
+        if not (headers := self.admit(header)):
             return Reply(403, (("content-type", "text/plain"),), b"This origin is not in allow_origins.")
         return Reply(
             204,

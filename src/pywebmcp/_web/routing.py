@@ -18,7 +18,8 @@ def answer(
     site: Site, method: str, name: str, query: str, header: Header, body: bytes | None, ctx: Context, can_wait: bool
 ) -> Flow[Reply]:
     if method == "POST" and name in MESSAGES:
-        return Exchange(site, header, body, ctx, can_wait).answer(name)
+        exchange = Exchange(site, header, body, ctx, can_wait)
+        return exchange.call() if name == "call" else exchange.ask(name)
     if method == "POST" and name == "form":
         return FormExchange(site, header, query, ctx).submit()
     return _without_running_anything(site, method, name, query, header)

@@ -15,6 +15,7 @@ from pywebmcp._core.fields import FormFields
 from pywebmcp._core.flow import NO_KEYWORDS, Flow
 from pywebmcp._core.listing import describe_one
 from pywebmcp._core.mounts import Mount
+from pywebmcp._core.pipeline import run_call
 from pywebmcp._core.results import Result
 from pywebmcp._core.toolset import Toolset
 from pywebmcp._web import html
@@ -72,7 +73,7 @@ class FormExchange(Exchange):
         self._query = {name: values[0] for name, values in parse_qs(query).items()}
 
     def submit(self) -> Flow[Reply]:
-        result = yield from self._run(self._admit_form())
+        result = yield from run_call(self._admit_form(), self, self._ctx, self._site.settings)
         text = _text_of(result)
         in_runtime = self._header("accept") == "application/json"
         # The runtime reloads the page too, unless the tool has changed it itself.

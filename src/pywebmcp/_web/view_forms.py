@@ -16,6 +16,7 @@ from markupsafe import Markup
 from pydantic_core import from_json, to_json
 
 from pywebmcp._core import results, run_once
+from pywebmcp._core.caller import Caller
 from pywebmcp._core.checks import check_known, check_value
 from pywebmcp._core.context import Context
 from pywebmcp._core.errors import Refusal, SetupError, ToolError
@@ -31,7 +32,6 @@ from pywebmcp._web.site import Site, check_owner
 
 _CALL_ID = re.compile(r"[0-9A-Za-z-]{8,64}")
 _COOKIE_ROOM = 2400  # Before base64. A cookie, and a proxy's buffer for all headers, is often 4 KB.
-_MARKS_AN_ERROR = re.compile(rb'aria-invalid="true"|errorlist|errornote')
 _NOTES, _INVALID = ".errorlist, .errornote", '[aria-invalid="true"][name]'
 
 Errors = Mapping[str, Iterable[object]]
@@ -100,38 +100,41 @@ class Submission:
         errors: The form's errors by field, which the tag notes if the view renders the form again.
     """
 
-    def __init__(self, site: Site, header: Header, path: Callable[[], str], ctx: Context) -> None:
+    def __init__(self, site: Site, header: Header, call_id: str, request: Any, path: Callable[[], str]) -> None:
         self._site = site
         self._header = header
+        self._id = call_id
+        self._request = request
         self._path = path
-        self._ctx = ctx
+        self._caller: Caller | None = None
         self._began = time.perf_counter()
         self._args: dict[str, Any] | None = None
         self._refusal: ToolError | None = None
-        self._id = header("webmcp-call") or ""
         self.name = ""
         self.errors: dict[str, Iterable[object]] = {}
 
-    @staticmethod
-    def is_marked(header: Header) -> bool:
+    @classmethod
+    def of(cls, site: Site, header: Header, request: Any, path: Callable[[], str]) -> "Submission | None":
+        """For a request with a `webmcp-form` header."""
         call_id = header("webmcp-call") or ""
         # A redirect that htmx follows carries the same headers, and by then the verdict too.
-        is_judged = f"webmcp-{call_id}=" in (header("cookie") or "")
-        return header("webmcp-form") is not None and _CALL_ID.fullmatch(call_id) is not None and not is_judged
+        if f"webmcp-{call_id}=" in (header("cookie") or "") or not _CALL_ID.fullmatch(call_id):
+            return None
+        return cls(site, header, call_id, request, path)
 
     def admit(self) -> Flow[bool]:
         """Whether the view may run. Either way, `verdict` comes next."""
-        site, ctx, settings = self._site, self._ctx, self._site.settings
+        site, settings = self._site, self._site.settings
         try:
-            if not site.origins.admits(self._header):
+            if site.origins.admit(self._header) is None:
                 raise Refusal("denied", "This page's origin is not in the server's allow_origins.")
             if site.signer.must_load:
                 yield site.load_secret, (), NO_KEYWORDS
             claims = site.open_form(self._header("webmcp-form") or "")
             self.name = claims.bound
-            ctx.caller = yield from site.framework.identify(ctx.request)
-            check_owner(claims, ctx.caller)
-            if ctx.caller is not None and ctx.caller.simulated:
+            caller = self._caller = yield from site.framework.identify(self._request)
+            check_owner(claims, caller)
+            if caller is not None and caller.simulated:
                 raise Refusal("denied", SIMULATED)
             yield from run_once.claim(self._id, settings)
         except ToolError as refusal:
@@ -139,7 +142,7 @@ class Submission:
         except Exception as error:
             self._refusal = Refusal("internal", f"Nothing was run (error id {log_fault('Checking a form', error)}).")
         if self._refusal is None and settings.on_call is not None:
-            yield from notify(settings.on_call, CallEvent(self.name, "", ctx.caller, (yield from self._arguments())))
+            yield from notify(settings.on_call, CallEvent(self.name, "", self._caller, (yield from self._arguments())))
         return self._refusal is None
 
     def verdict(self, answer: Answer | None) -> Flow[str]:
@@ -148,14 +151,15 @@ class Submission:
         error, text = self._refusal, ""
         if answer is not None:
             error = self._failure(answer, location or "")
-            text = "\n".join([*(each.text for each in answer.messages), *_about(answer, location)]) or "Submitted."
+            text = "\n".join([each.text for each in answer.messages] + _about(answer, location)) or "Submitted."
         settings = self._site.settings
         fits = location and len(location) < _COOKIE_ROOM // 2
-        about, most = {"ran": answer is not None, "location": location if fits else None}, _COOKIE_ROOM
+        about = {"code": error and error.code, "ran": answer is not None, "location": location if fits else None}
+        most = _COOKIE_ROOM
         while True:
             words = shorten(str(error) if error else text, most)
             result = results.failure(error.code, words) if error else results.success(words, settings.limits, raw=False)
-            value = b'{"result":%b,%b' % (result.json, to_json({"code": result.code, **about})[1:])
+            value = b'{"result":%b,%b' % (result.json, to_json(about)[1:])
             if len(value) <= _COOKIE_ROOM or most < 100:
                 break
             most //= 2
@@ -163,7 +167,7 @@ class Submission:
             event = ResultEvent(
                 name=self.name,
                 toolset="",
-                caller=self._ctx.caller,
+                caller=self._caller,
                 ok=error is None,
                 code=result.code,
                 duration=time.perf_counter() - self._began,
@@ -176,13 +180,16 @@ class Submission:
         return f"webmcp-{self._id}={encoded}; Max-Age=60; Path=/; SameSite=Strict"
 
     def _failure(self, answer: Answer, location: str) -> ToolError | None:
-        says_success = any(each.is_success for each in answer.messages)
-        said = "".join(f" It said: {each.text}" for each in answer.messages)
+        says_success, said, complaints = False, "", []
+        for message in answer.messages:
+            says_success |= message.is_success
+            said += f" It said: {message.text}"
+            if message.is_error:
+                complaints.append(message.text)
         if location and (refusal := self._sent_to_sign_in(location, answer, says_success, said)):
             return refusal
         if answer.status in (307, 308):
             return Refusal("unknown_outcome", f"The site sent the form on to {location}. Check whether it was saved.")
-        complaints = [each.text for each in answer.messages if each.is_error]
         found, elsewhere = _errors_in_markup(answer, self.name) if not self.errors else ({}, False)
         if answer.status < 500 and (errors := self.errors or found):
             return failure_for_fields({**errors, "": [*errors.get("", ()), *complaints]} if complaints else errors)
@@ -218,7 +225,7 @@ class Submission:
     def _arguments(self) -> Flow[dict[str, Any] | None]:
         if self._args is None and self._site.settings.include_args:
             fields: dict[str, list[Any]] = {}
-            for name, value in (yield from self._site.framework.read_form(self._ctx.request)):
+            for name, value in (yield from self._site.framework.read_form(self._request)):
                 if "csrf" not in name and "password" not in name.lower():
                     fields.setdefault(name, []).append(value)
             self._args = {name: values[0] if len(values) == 1 else values for name, values in fields.items()}
@@ -233,11 +240,13 @@ def _about(answer: Answer, location: str | None) -> list[str]:
 
 def _errors_in_markup(answer: Answer, name: str) -> tuple[Errors, bool]:
     """Errors that the tag did not see, such as a formset's, and whether the page shows any outside the form."""
-    if media_type(answer.content_type) != "text/html" or not _MARKS_AN_ERROR.search(answer.body):
+    body = answer.body  # On a whole page, three plain searches are many times as quick as one pattern.
+    is_marked = b"errorlist" in body or b"errornote" in body or b'aria-invalid="true"' in body
+    if not is_marked or media_type(answer.content_type) != "text/html":
         return {}, False
     from bs4 import BeautifulSoup
 
-    page = BeautifulSoup(answer.body, "html.parser")
+    page = BeautifulSoup(body, "html.parser")
     marker = page.find(None, {"toolname": name})
     form = (marker if marker is None or marker.name == "form" else marker.find_parent("form")) or page
     notes = [text for each in form.select(_NOTES) if (text := each.get_text(" ", strip=True))]

@@ -122,11 +122,8 @@ class DjangoFramework(WebFramework):
     def run_tool(self, tool: Tool, step: Step, request: Any) -> Flow[Any]:
         # A transaction would keep a read from being interrupted, and it has nothing to roll back.
         if self._atomic and not (tool.read_only and tool.function.is_async):
-            return self._run_atomically(tool, step, request)
-        return self._run(tool, step, request)
-
-    def _run(self, tool: Tool, step: Step, request: Any) -> Flow[Any]:
-        return self._run_async(step, self.checked) if step[0].is_async else super().run_tool(tool, step, request)
+            return (yield Function(self._in_transaction), (step,), NO_KEYWORDS)
+        return (yield from self._run_async(step, self.checked)) if step[0].is_async else self.checked((yield step))
 
     def _run_async(self, step: Step, finish: Callable[[Any], Any]) -> Flow[Any]:
         """The database may be touched only from sync code, so what is lazy is read before and after."""
@@ -137,15 +134,12 @@ class DjangoFramework(WebFramework):
         value = yield step
         return (yield Function(finish), (value,), NO_KEYWORDS)
 
-    def _run_atomically(self, tool: Tool, step: Step, request: Any) -> Flow[Any]:
-        return (yield Function(self._in_transaction), (tool, step, request), NO_KEYWORDS)
-
-    def _in_transaction(self, tool: Tool, step: Step, request: Any) -> Any:
+    def _in_transaction(self, step: Step) -> Any:
         """The view itself opts out of ATOMIC_REQUESTS: it always answers, so it would commit a tool that failed."""
         with contextlib.ExitStack() as transactions:
             for alias in self._atomic:
                 transactions.enter_context(transaction.atomic(using=alias))
-            value = run_sync(self._run(tool, step, request), wait)
+            value = self.checked(run_sync(self.run_option(step, None), wait))
             if any(transaction.get_rollback(alias) for alias in self._atomic):
                 raise ToolError("The change was rolled back, so nothing was saved.")
             return value

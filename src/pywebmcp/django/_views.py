@@ -38,17 +38,16 @@ async def async_endpoint(request: HttpRequest, name: str) -> HttpResponseBase:
 
 def _answer(request: HttpRequest, name: str, cancellation: Cancellation, can_wait: bool) -> Flow[Reply]:
     site, method, header = get_site(), request.method or "", header_lookup(request.META)
-    body = _body(request, site.settings.limits.call_bytes) if method == "POST" and name in MESSAGES else None
+    body = None
+    if method == "POST" and name in MESSAGES:
+        limit = site.settings.limits.call_bytes
+        request._body = request.read(limit + 1)  # Lets the app's own code, and the CSRF check, read it again.
+        body = request._body if len(request._body) <= limit else None
     ctx = Context(request, Page(header), cancellation)
     return answer(site, method, name, request.META.get("QUERY_STRING", ""), header, body, ctx, can_wait)
 
 
-def _body(request: HttpRequest, limit: int) -> bytes | None:
-    body = request.read(limit + 1)
-    request._body = body  # Lets the app's own code, and the CSRF check, read it again.
-    return None if len(body) > limit else body
-
-
 def _response(reply: Reply) -> HttpResponseBase:
     status, headers, body = reply
-    return (HttpResponse if isinstance(body, bytes) else StreamingHttpResponse)(body, status=status, headers=headers)
+    kind = HttpResponse if isinstance(body, bytes) else StreamingHttpResponse
+    return kind(body, status=status, headers=dict(headers))

@@ -10,9 +10,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import resolve_url
 from django.urls import NoReverseMatch
 
-from pywebmcp._core.context import Cancellation, Context
 from pywebmcp._core.drivers import run_sync
-from pywebmcp._core.page import Page
 from pywebmcp._web.view_forms import Answer, Message, Submission, as_text
 from pywebmcp._web.visit import as_private
 from pywebmcp._web.wsgi import header_lookup
@@ -21,6 +19,8 @@ from pywebmcp.django._rendering import VISIT, current_request, visit_of
 from pywebmcp.django._site import get_site
 
 __all__ = ["WebMCPMiddleware"]
+
+_MARK = "HTTP_WEBMCP_FORM"
 
 
 class WebMCPMiddleware:
@@ -37,8 +37,8 @@ class WebMCPMiddleware:
             return self._call_async(request)
         token = current_request.set(request)
         try:
-            if _is_submission(request):
-                return _marked(request, _submit(request, self._get_response))
+            if _MARK in request.META and (submission := _submission(request)):
+                return _marked(request, _submit(submission, request, self._get_response))
             return _marked(request, self._get_response(request))
         finally:
             current_request.reset(token)
@@ -46,17 +46,16 @@ class WebMCPMiddleware:
     async def _call_async(self, request: HttpRequest) -> HttpResponseBase:
         token = current_request.set(request)
         try:
-            if _is_submission(request):
-                return _marked(
-                    request, await sync_to_async(_submit)(request, lambda _: wait(self._get_response(request)))
-                )
+            if _MARK in request.META and (submission := _submission(request)):
+                submit = sync_to_async(_submit)
+                return _marked(request, await submit(submission, request, lambda _: wait(self._get_response(request))))
             return _marked(request, await self._get_response(request))
         finally:
             current_request.reset(token)
 
 
-def _is_submission(request: HttpRequest) -> bool:
-    return "HTTP_WEBMCP_FORM" in request.META and Submission.is_marked(header_lookup(request.META))
+def _submission(request: HttpRequest) -> Submission | None:
+    return Submission.of(get_site(), header_lookup(request.META), request, request.get_full_path)
 
 
 def _marked(request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
@@ -72,9 +71,7 @@ def _marked(request: HttpRequest, response: HttpResponseBase) -> HttpResponseBas
     return response
 
 
-def _submit(request: HttpRequest, view: Callable[[HttpRequest], HttpResponseBase]) -> HttpResponseBase:
-    header = header_lookup(request.META)
-    submission = Submission(get_site(), header, request.get_full_path, Context(request, Page(), Cancellation()))
+def _submit(submission: Submission, request: HttpRequest, view: Callable[[HttpRequest], Any]) -> HttpResponseBase:
     response: HttpResponseBase
     if not run_sync(submission.admit(), wait):
         response, answer = HttpResponse(status=204), None
@@ -82,10 +79,11 @@ def _submit(request: HttpRequest, view: Callable[[HttpRequest], HttpResponseBase
         visit_of(request).submission = submission
         earlier = len(messages.get_messages(request))
         response = view(request)
+        headers = {name.lower(): value for name, value in response.items()}
         answer = Answer(
             status=response.status_code,
-            content_type=response.get("Content-Type", ""),
-            location=response.get("Location") if 300 <= response.status_code < 400 else response.get("HX-Redirect"),
+            content_type=headers.get("content-type", ""),
+            location=headers.get("location" if 300 <= response.status_code < 400 else "hx-redirect"),
             body=getattr(response, "content", b""),
             messages=_peek_messages(request)[earlier:],
             sign_in=_sign_in_addresses,
@@ -101,12 +99,13 @@ def _submit(request: HttpRequest, view: Callable[[HttpRequest], HttpResponseBase
 def _peek_messages(request: HttpRequest) -> list[Message]:
     """Reading messages uses them up, and the person has yet to see these."""
     storage: Any = messages.get_messages(request)
-    used = getattr(storage, "used", None)
+    if not hasattr(storage, "used"):
+        return []
+    used = storage.used
     found = [
         Message(as_text(each.message), each.level >= messages.ERROR, each.level == messages.SUCCESS) for each in storage
     ]
-    if used is not None:
-        storage.used = used
+    storage.used = used
     return found
 
 

@@ -6,7 +6,7 @@ import weakref
 from collections.abc import Iterable
 from typing import Any, Unpack
 
-from flask import Flask, Response, current_app, has_app_context, request
+from flask import Flask, Request, Response, current_app, has_app_context, request
 from markupsafe import Markup
 from werkzeug.exceptions import RequestEntityTooLarge
 
@@ -57,16 +57,18 @@ class WebMCP:
         app.extensions["webmcp"] = site
         app.add_url_rule(f"{site.path}/<name>", "webmcp", _endpoint, methods=["GET", "POST", "OPTIONS"])
         app.jinja_env.globals.update(webmcp_script=self.script, webmcp_tools=self.render, webmcp_form=self.form)
-        app.after_request(_mark)
+        app.after_request(lambda response: _mark(app, site, response))
         started, starting = False, threading.Lock()
 
         def start() -> None:
             nonlocal started
-            if not started:
-                with starting:
-                    if not started:
-                        _finish_set_up(app, site, has_identify=given.get("identify") is not None)
-                        started = True
+            with starting:
+                if not started:
+                    _finish_set_up(app, site, has_identify=given.get("identify") is not None)
+                    started = True
+                    # A new list, as requests are going through the old one.
+                    hooks = app.before_request_funcs
+                    hooks[None] = [each for each in hooks[None] if each is not start]
 
         app.before_request_funcs.setdefault(None, []).insert(0, start)
 
@@ -131,11 +133,13 @@ def _finish_set_up(app: Flask, site: Site, *, has_identify: bool) -> None:
         app.extensions["csrf"].exempt(_endpoint)  # The pipeline checks the token itself, to answer with a result.
     if not has_identify and not hasattr(app, "login_manager"):
         require_no_caller(site.needs_caller(), "Give WebMCP identify=..., set up Flask-Login")
-    app.before_request_funcs[None].append(_admit_form)  # Last, as `identify` may read what the app's own hooks set.
+    # Last, as `identify` may read what the app's own hooks set.
+    app.before_request_funcs[None].append(lambda: _admit_form(site))
 
 
-def _admit_form() -> Response | None:
-    return _forms.admit(_visit()) if "HTTP_WEBMCP_FORM" in request.environ else None
+def _admit_form(site: Site) -> Response | None:
+    current = _request()
+    return _forms.admit(_visit_of(current, site), current) if "HTTP_WEBMCP_FORM" in current.environ else None
 
 
 def _endpoint(name: str) -> Response:
@@ -153,20 +157,20 @@ def _endpoint(name: str) -> Response:
     return Response(reply.body, reply.status, reply.headers)
 
 
-def _mark(response: Response) -> Response:
-    environ, site = request.environ, _site()
+def _mark(app: Flask, site: Site, response: Response) -> Response:
+    current = _request()
     if response.is_streamed:
         # A streamed template renders after its headers have left, so find out now whether the page will be personal.
         if response.mimetype == "text/html":
             run_sync(_visit().identify(_request()))
         _visit().may_be_cached = _visit().caller is None
-    visit = environ.get(_VISIT)
+    visit = current.environ.get(_VISIT)
     if visit is not None and visit.submission is not None:
-        _forms.judge(current_app, visit.submission, response)
+        _forms.judge(app, visit.submission, current, response)
     if visit is not None and visit.caller is not None:
         response.headers["Cache-Control"] = as_private(response.headers.get("Cache-Control", ""))
     if site.has_page_headers and response.mimetype == "text/html":
-        response.headers.extend(site.page_headers(header_lookup(environ)))
+        response.headers.extend(site.page_headers(header_lookup(current.environ)))
     return response
 
 
@@ -183,6 +187,10 @@ def _base() -> str:
 
 
 def _visit() -> Visit:
-    if _VISIT not in request.environ:
-        request.environ[_VISIT] = Visit(_site())
-    return request.environ[_VISIT]  # type: ignore[no-any-return]
+    return _visit_of(_request(), _site())
+
+
+def _visit_of(current: Request, site: Site) -> Visit:
+    if _VISIT not in current.environ:
+        current.environ[_VISIT] = Visit(site)
+    return current.environ[_VISIT]  # type: ignore[no-any-return]

@@ -3,17 +3,16 @@
 from collections.abc import Iterator
 from typing import Any
 
-from flask import Flask, Response, g, message_flashed, request, url_for
+from flask import Flask, Request, Response, message_flashed, request, url_for
 from werkzeug.routing import BuildError
 
-from pywebmcp._core.context import Cancellation, Context
 from pywebmcp._core.drivers import run_sync
-from pywebmcp._core.page import Page
 from pywebmcp._web.view_forms import Answer, Message, Submission, as_text, field_description
 from pywebmcp._web.visit import Visit
 from pywebmcp._web.wsgi import header_lookup
 
 _ERROR_CATEGORIES = ("error", "danger")
+_FLASHED = "pywebmcp.flashed"
 
 
 def descriptions(form: Any) -> dict[str, str]:
@@ -34,28 +33,29 @@ def _fields(container: Any) -> Iterator[Any]:
             yield field
 
 
-def admit(visit: Visit) -> Response | None:
+def admit(visit: Visit, current: Request) -> Response | None:
     """Before the view. A response in its place means that it must not run."""
-    header = header_lookup(request.environ)
-    if not Submission.is_marked(header):
+    visit.submission = Submission.of(
+        visit.site, header_lookup(current.environ), current, lambda: current.script_root + current.full_path.rstrip("?")
+    )
+    if visit.submission is None:
         return None
-    ctx = Context(request._get_current_object(), Page(), Cancellation())  # type: ignore[attr-defined]
-    visit.submission = Submission(visit.site, header, lambda: request.script_root + request.full_path.rstrip("?"), ctx)
     if not run_sync(visit.submission.admit()):
         return Response(status=204)
-    g.webmcp_flashed = []
+    current.environ[_FLASHED] = []
     return None
 
 
-def judge(app: Flask, submission: Submission, response: Response) -> None:
+def judge(app: Flask, submission: Submission, current: Request, response: Response) -> None:
     answer = None
-    if "webmcp_flashed" in g:
+    if _FLASHED in current.environ:
+        headers = {name.lower(): value for name, value in response.headers}
         answer = Answer(
             status=response.status_code,
-            content_type=response.content_type or "",
-            location=response.location if 300 <= response.status_code < 400 else response.headers.get("HX-Redirect"),
+            content_type=headers.get("content-type", ""),
+            location=headers.get("location" if 300 <= response.status_code < 400 else "hx-redirect"),
             body=b"" if response.is_streamed or response.direct_passthrough else response.get_data(),
-            messages=g.pop("webmcp_flashed"),
+            messages=current.environ.pop(_FLASHED),
             sign_in=lambda: _sign_in_addresses(app),
         )
     response.headers.add("Set-Cookie", run_sync(submission.verdict(answer)))
@@ -63,8 +63,8 @@ def judge(app: Flask, submission: Submission, response: Response) -> None:
 
 @message_flashed.connect
 def _note_flash(app: Flask, message: object, category: str) -> None:
-    if "webmcp_flashed" in g:
-        g.webmcp_flashed.append(Message(as_text(message), category in _ERROR_CATEGORIES, category == "success"))
+    if (flashed := request.environ.get(_FLASHED)) is not None:
+        flashed.append(Message(as_text(message), category in _ERROR_CATEGORIES, category == "success"))
 
 
 def _sign_in_addresses(app: Flask) -> list[str]:

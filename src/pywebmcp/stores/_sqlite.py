@@ -32,6 +32,7 @@ _ADD = """
 INSERT INTO entries VALUES (?, ?, ?)
 ON CONFLICT (key) DO UPDATE SET value = excluded.value, expires = excluded.expires WHERE expires <= ?
 """
+_ADD_IF_NEW = "INSERT OR IGNORE INTO entries VALUES (?, ?, ?)"
 _NOTICE_RANGE = "SELECT coalesce((SELECT min(id) FROM notices), 1), coalesce((SELECT max(id) FROM notices), 0)"
 _FORGET_NOTICES = "DELETE FROM notices WHERE id < (SELECT id FROM notices WHERE at >= ? ORDER BY id LIMIT 1)"
 _NEXT_STRETCH = f"""
@@ -61,7 +62,8 @@ class SQLiteStore:
             return None
         try:
             self._additions += 1
-            return connection.execute(_ADD, (key, value, now + ttl, now)).rowcount == 1
+            # A key that is there may have expired, which is for `add` to find out.
+            return connection.execute(_ADD_IF_NEW, (key, value, now + ttl)).rowcount == 1 or None
         except sqlite3.Error:
             return None
         finally:

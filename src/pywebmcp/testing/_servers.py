@@ -10,8 +10,8 @@ from pywebmcp._core.context import Cancellation, Context
 from pywebmcp._core.flow import Flow, Function
 from pywebmcp._core.page import Page
 from pywebmcp._core.toolset import Toolset
-from pywebmcp._web.endpoint import Exchange
 from pywebmcp._web.framework import WebFramework
+from pywebmcp._web.routing import answer
 from pywebmcp._web.site import Site, SiteSettings
 from pywebmcp._web.visit import Visit
 
@@ -41,7 +41,7 @@ class DirectServer:
     def post(self, operation: str, body: bytes, cancellation: Cancellation) -> Flow[Response]:
         fits = len(body) <= self.site.settings.limits.call_bytes
         ctx = Context(self._request, Page(), cancellation)
-        reply = yield from Exchange(self.site, _JSON.get, body if fits else None, ctx).answer(operation)
+        reply = yield from answer(self.site, "POST", operation, "", _JSON.get, body if fits else None, ctx, False)
         assert isinstance(reply.body, bytes)
         return Response(reply.status, reply.body)
 

@@ -35,7 +35,7 @@ export const answerSubmissions = (runtime) =>
         return;
       }
 
-      const id = crypto.randomUUID();
+      const id = Date.now() + crypto.randomUUID();
       /** @type {Record<string, string>} */
       const headers = token
         ? { "webmcp-call": id, "webmcp-form": token }
