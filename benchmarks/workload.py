@@ -1,5 +1,7 @@
 """The work that every contender does."""
 
+import time
+import uuid
 from collections.abc import Callable
 from typing import Any
 
@@ -15,6 +17,11 @@ SCHEMA = {"type": "object", "properties": {"a": {"type": "integer"}, "b": {"type
 
 async def add(a: int, b: int) -> int:
     return a + b
+
+
+def call_id() -> str:
+    """As the page makes them."""
+    return f"{time.time_ns() // 10**6}{uuid.uuid4()}"
 
 
 def add_sync(a: int, b: int) -> int:

@@ -2,7 +2,6 @@
 
 import inspect
 import json
-import secrets
 from typing import Any
 
 from bs4 import BeautifulSoup
@@ -13,7 +12,7 @@ from fastapi.responses import HTMLResponse
 from benchmarks.browser import Site
 from benchmarks.in_process import Request, Start, Subject
 from benchmarks.timing import expect
-from benchmarks.workload import Tool, Tools, add, document
+from benchmarks.workload import Tool, Tools, add, call_id, document
 from pywebmcp import Caller, Toolset
 from pywebmcp.starlette import WebMCP
 
@@ -69,7 +68,7 @@ def call(
             used.add(mount["token"])
         message = {"token": mount["token"], "tool": tools.first, "args": args}
         if write:
-            message["id"] = "-".join(str(secrets.randbits(32)) for _ in range(4))
+            message["id"] = call_id()
             message["mounts"] = [{"token": mount["token"], "rev": mount["rev"]}]
         return Request("/webmcp/call", json.dumps(message, separators=(",", ":")).encode())
 

@@ -3,7 +3,6 @@
 import base64
 import json
 import re
-import secrets
 from collections.abc import Callable, Iterator
 from typing import Any
 from wsgiref.types import WSGIApplication
@@ -23,10 +22,11 @@ from flask_wtf.csrf import generate_csrf
 import pywebmcp.django
 import pywebmcp.flask
 from benchmarks.contenders.django_app import DjangoApp
+from benchmarks.contenders.floor import IdempotencyKeys
 from benchmarks.in_process import Request, Subject, cpu_per_request, wsgi_client
-from benchmarks.report import FLOOR, OURS, Row, over_floor
+from benchmarks.report import FLOOR, OURS, UNGUARDED, Row, over_floor, write_rows
 from benchmarks.timing import expect, medians
-from benchmarks.workload import ARGS, SUM, add_sync
+from benchmarks.workload import ARGS, SUM, add_sync, call_id
 from pywebmcp import Caller, Toolset
 
 _FIELDS = b"guest=A+guest&email=guest%40example.com&start=2027-01-02&nights=3&wish=A+view"
@@ -126,26 +126,38 @@ def _rows(name: str, bare_app: WSGIApplication, our_app: WSGIApplication, usual:
     headers = {"content-type": "application/x-www-form-urlencoded", **({"cookie": cookie} if usual else {})}
 
     def submission() -> Request:
-        return Request("/book", fields, {**headers, "webmcp-form": token, "webmcp-call": secrets.token_hex(16)})
+        return Request("/book", fields, {**headers, "webmcp-form": token, "webmcp-call": call_id()})
 
     calls = {
         FLOOR: Subject(bare, lambda: Request("/add", json.dumps(ARGS).encode()), json.loads),
         OURS: Subject(wsgi_client(our_app), lambda: Request("/webmcp/call", json.dumps(call).encode()), _value),
     }
     if not usual:
-        yield _row(f"CPU per read-only call under {name} (floor: a bare view, no validation)", calls, SUM, scale)
+        title = f"CPU per read-only call under {name} (floor: a bare view, no validation)"
+        yield Row(title, "µs", _measure(calls, SUM, scale), over_floor, 1.3)
     expect(ours([submission()]).bodies, [b"Booked"])
     forms = {
-        FLOOR: Subject(bare, lambda: Request("/book", fields, headers), bytes),
+        FLOOR: Subject(wsgi_client(_running_once(bare_app)), submission, bytes),
+        UNGUARDED: Subject(bare, lambda: Request("/book", fields, headers), bytes),
         OURS: Subject(wsgi_client(our_app), submission, bytes),
     }
     work = "with CSRF and a flashed message" if usual else "that only validates"
-    yield _row(f"CPU per agent's submission of a {name} form {work} (floor: a person's)", forms, b"Booked", scale)
+    title = f"CPU per agent's submission of a {name} form {work} (floor: the view, run once for each id)"
+    yield from write_rows(title, _measure(forms, b"Booked", scale), 1.3)
 
 
-def _row(title: str, subjects: dict[str, Subject], wanted: object, scale: float) -> Row:
-    values = medians({name: cpu_per_request(each, wanted, 300) for name, each in subjects.items()}, 21 * scale)
-    return Row(title, "µs", values, over_floor, 1.3)
+def _measure(subjects: dict[str, Subject], wanted: object, scale: float) -> dict[str, float]:
+    return medians({name: cpu_per_request(each, wanted, 300) for name, each in subjects.items()}, 21 * scale)
+
+
+def _running_once(app: WSGIApplication) -> WSGIApplication:
+    keys = IdempotencyKeys()
+
+    def once(environ: dict[str, Any], start_response: Callable[..., Any]) -> Any:
+        keys.claim(environ["HTTP_WEBMCP_CALL"])
+        return app(environ, start_response)
+
+    return once
 
 
 def _value(body: bytes) -> Any:
@@ -156,7 +168,7 @@ def _checking_verdicts(app: WSGIApplication) -> WSGIApplication:
     def checking(environ: dict[str, Any], start_response: Callable[..., Any]) -> Any:
         def start(status: str, headers: list[tuple[str, str]]) -> Any:
             if "HTTP_WEBMCP_FORM" in environ:
-                verdict = re.search(r"webmcp-\w+=([\w-]+)", str(headers))[1]
+                verdict = re.search(r"webmcp-[\w-]+=([\w-]+)", str(headers))[1]
                 expect(json.loads(base64.urlsafe_b64decode(verdict + "=="))["code"], None)
             return start_response(status, headers)
 
