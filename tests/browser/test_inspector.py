@@ -31,6 +31,8 @@ REGISTER = """(tool) => {
 FORM = """<form toolname="order" tooldescription="Order a drink." toolautosubmit
   onsubmit="event.preventDefault(); event.respondWith(Promise.resolve('one ' + this.size.value))">
   <select name="size"><option value="s">Small</option><option value="l">Large</option></select></form>"""
+# Where its parser pauses inside a select, Chromium lists the options so far and never the rest. This one comes whole.
+FORM = f"<script>document.body.insertAdjacentHTML('beforeend', {json.dumps(FORM)})</script>"
 
 
 @pytest.fixture

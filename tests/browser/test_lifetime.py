@@ -212,7 +212,8 @@ def test_lists_refresh_on_going_back(serve, launch, basics, keeps_pages):
         devtools.on("Runtime.consoleAPICalled", lambda event: restored.append(event["args"][0]["value"]))
         devtools.send("Browser.getVersion")
         restored.clear()
-        page.evaluate("history.back()")
+        back = devtools.send("Page.getNavigationHistory")["entries"][-2]
+        devtools.send("Page.navigateToHistoryEntry", {"entryId": back["id"]})
         while f"/ {str(keeps_pages).lower()}" not in restored:
             devtools.send("Browser.getVersion")
         wait = """new Promise(function check(done) {

@@ -26,7 +26,7 @@ export const defineElement = (changed) => {
 
       connectedCallback() {
         // A move keeps its record: only the next pass drops a mount that is still out of the document.
-        mounts.set(this, mounts.get(this) || /** @type {any} */ ({ element_: this }));
+        mounts.set(this, mounts.get(this) || /** @type {any} */ ({ element_: this, answer_: {} }));
         this.attributeChangedCallback();
       }
 

@@ -2,6 +2,8 @@
 
 import { post } from "./server.js";
 
+const BACK_FORWARD = 2;
+
 /** @param {Runtime} runtime */
 export const keepListsFresh = (runtime) => {
   const { mounts_: mounts } = runtime;
@@ -12,10 +14,11 @@ export const keepListsFresh = (runtime) => {
   /** Name some mounts to the server, and later apply its answer to those that are still the same. */
   const ask = (chosen = [...mounts.values()]) => {
     const askedAt = ++clock;
+    const held = chosen.map((mount) => mount.answer_);
     return {
       named_: chosen.map((mount) =>
         mount.token_
-          ? { token: mount.token_, rev: mount.revision_ }
+          ? { token: mount.token_, rev: mount.answer_.rev }
           : { toolset: attribute(mount, "toolset"), bound: attribute(mount, "bound") },
       ),
       /** @param {Reply} reply */
@@ -23,19 +26,15 @@ export const keepListsFresh = (runtime) => {
         chosen.forEach((mount, index) => {
           const list = lists?.[index];
           // Of two answers that crossed, the one that the server began later is the truer.
-          if (askedAt < mount.receivedAt_ && at < mount.listedAt_) return;
+          if (askedAt < mount.adoptedAt_ || (askedAt < mount.receivedAt_ && at < mount.listedAt_)) return;
           if (list !== undefined) {
             mount.listedAt_ = at;
             mount.receivedAt_ = ++clock;
-          } else if (!mount.revision_) {
+            // `null` confirms the list that was named, which another answer may have replaced since.
+            show(mount, list ?? held[index]);
+          } else if (!mount.answer_.rev) {
             // With no answer an old list stays, unless it was made for something else.
-            show(mount, "[]", result?.content?.[0]?.text);
-          }
-          if (list) {
-            mount.token_ ||= list.token;
-            mount.whileHidden_ ||= list.whileHidden;
-            mount.revision_ = list.rev;
-            show(mount, list.tools, list.error);
+            show(mount, { tools: "[]", error: result?.content?.[0]?.text });
           }
         });
       },
@@ -58,18 +57,17 @@ export const keepListsFresh = (runtime) => {
       // Markup that has been on a page before is a snapshot, which htmx or Turbo has restored.
       const restored = !mount.identity_ && attribute(mount, "seen");
       mount.identity_ = identity;
-      mount.receivedAt_ = ++clock;
-      mount.listedAt_ = Infinity;
-      mount.revision_ = attribute(mount, "rev");
+      mount.adoptedAt_ = ++clock;
+      mount.listedAt_ = mount.whileHidden_ = 0;
+      const rev = attribute(mount, "rev");
       if ((mount.token_ = attribute(mount, "token"))) mount.element_.setAttribute("seen", "1");
-      if (mount.revision_) {
-        redrawn ||= mount.fetched_;
-        show(mount, "");
-        // The server follows each mount with a comment, which stays behind when the parser moves it out of a row.
-        if (/** @type {any} */ (mount.element_.nextSibling)?.tagName)
-          runtime.load_("strays").then((report) => report(mount));
-      }
-      return restored || !mount.revision_;
+      redrawn ||= mount.answer_.tools;
+      // A mount that must ask keeps its tools meanwhile, so that they do not flicker.
+      show(mount, rev ? { rev } : { tools: mount.answer_.tools });
+      // The server follows each mount with a comment, which stays behind when the parser moves it out of a row.
+      if (rev && /** @type {any} */ (mount.element_.nextSibling)?.tagName)
+        runtime.load_("strays").then((report) => report(mount));
+      return restored || !rev;
     });
     if (unlisted[0]) pending = Promise.all([pending, refresh(unlisted)]);
     if (redrawn) runtime.reconcile_();
@@ -79,7 +77,7 @@ export const keepListsFresh = (runtime) => {
   // Also fires when the page comes back from the back/forward cache.
   document.addEventListener("visibilitychange", () => document.hidden || refresh());
   adopt();
-  if (/** @type {any} */ (performance.getEntriesByType("navigation")[0])?.type === "back_forward") refresh();
+  if (performance.navigation.type === BACK_FORWARD) refresh();
 
   return {
     ask_: ask,
@@ -97,10 +95,13 @@ export const keepListsFresh = (runtime) => {
 /** @param {Mount} mount @param {string} name */
 const attribute = (mount, name) => mount.element_.getAttribute(name);
 
-/** @param {Mount} mount @param {string} tools Empty for those of its attribute. @param {string} [error] */
-const show = (mount, tools, error) => {
-  if (error && error !== mount.error_) console.warn("pywebmcp:", error, mount.element_);
-  mount.error_ = error;
-  mount.fetched_ = tools;
+/** @param {Mount} mount @param {Answer} answer */
+const show = (mount, answer) => {
+  if (answer === mount.answer_) return;
+  if (answer.error && answer.error !== mount.error_) console.warn("pywebmcp:", answer.error, mount.element_);
+  mount.error_ = answer.error;
+  mount.token_ ||= answer.token;
+  mount.whileHidden_ ||= answer.whileHidden;
+  mount.answer_ = answer;
   mount.list_ = 0;
 };

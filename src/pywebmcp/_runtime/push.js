@@ -31,7 +31,7 @@ async function* eventsIn(body) {
 export default async (runtime) => {
   const { lists_: lists } = await runtime.load_("calls");
   const currentToken = () =>
-    [...runtime.mounts_.values()].findLast((mount) => mount.token_ && mount.revision_ !== "refused")?.token_;
+    [...runtime.mounts_.values()].findLast((mount) => mount.token_ && mount.answer_.rev !== "refused")?.token_;
 
   /** @param {string[]} toolsets */
   const refresh = (toolsets) => {

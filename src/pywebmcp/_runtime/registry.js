@@ -6,18 +6,11 @@ import { isOffered, mounts } from "./element.js";
 export const entries = new Map();
 
 /** @type {Document["modelContext"]} */
-let api;
-/** @type {(name: string, args: object, options?: object) => Promise<unknown>} */
-let execute;
+export let api;
 let scheduled = false;
 let registering = 0;
-
-export const isSupported = () => !!api;
-
-/** @param {typeof execute} handler */
-export const whenCalled = (handler) => {
-  execute = handler;
-};
+// biome-ignore lint/correctness/noUnusedVariables: `||=` reads it.
+let frame = 0;
 
 export const announce = () => document.dispatchEvent(new Event("webmcp:state"));
 
@@ -64,6 +57,11 @@ export const reconcile = () => {
   }
   for (const entry of entries.values()) settle(entry);
   announce();
+  // What this pass saw may be undone before the next frame, and then no observer would report it.
+  frame ||= requestAnimationFrame(() => {
+    reconcile();
+    frame = 0;
+  });
 };
 
 /** @param {Mount} mount */
@@ -72,7 +70,7 @@ const identity = ({ element_ }) => `${element_.getAttribute("toolset")}${element
 /** @param {Mount} mount */
 const collect = (mount) => {
   try {
-    mount.list_ ||= JSON.parse(mount.fetched_ || mount.element_.getAttribute("tools") || "[]").map(
+    mount.list_ ||= JSON.parse(mount.answer_.tools || mount.element_.getAttribute("tools") || "[]").map(
       (/** @type {ToolDescriptor} */ each) => [each, JSON.stringify(each)],
     );
   } catch (error) {
@@ -134,10 +132,11 @@ const settle = (entry) => {
   entry.registering_ = (async () => {
     registering++;
     try {
-      await api?.registerTool(
+      await /** @type {NonNullable<typeof api>} */ (api).registerTool(
         {
           ...descriptor,
-          execute: (/** @type {object} */ args, /** @type {object} */ options) => execute(state.name, args, options),
+          execute: (/** @type {any} */ args, /** @type {object} */ options) =>
+            pywebmcp.execute(state.name, args, options),
         },
         { signal, exposedTo: descriptor.exposedTo },
       );

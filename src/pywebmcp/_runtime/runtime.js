@@ -7,12 +7,12 @@ if (!customElements.get("webmcp-tools")) {
   // Read through the prototype, since `<img name="currentScript">` would shadow it and choose our server.
   const script = /** @type {HTMLScriptElement} */ (Reflect.get(Document.prototype, "currentScript", document));
   const { src, debug, inspector } = script.dataset;
-  const address = new URL(src || script.src, location.href);
+  const address = new URL(src || script.src, /** @type {any} */ (location));
 
   const runtime = start(
     address,
     debug != null,
-    (name, retry) => import(`${new URL(name + ".js" + address.search + retry, address)}`),
+    (name, retry) => import(/** @type {any} */ (new URL(name + ".js" + address.search + retry, address))),
   );
   if (inspector != null) runtime.load_("inspector").then((open) => open(inspector));
 }

@@ -17,7 +17,7 @@ export const post = async (runtime, operation, message, signal) => {
   const { headers: extra, credentials } = runtime.options_;
   // JSON would turn these into null, which is another value.
   const body = JSON.stringify({ ...message, csrf: runtime.csrf_ ?? null }, (key, value) => {
-    if (typeof value === "number" && !Number.isFinite(value)) throw `${key} must be a finite number`;
+    if ([NaN, Infinity, -Infinity].includes(value)) throw `${key} must be a finite number`;
     return typeof value === "bigint" ? `${value}` : value;
   });
   let sent;
@@ -45,7 +45,7 @@ export const post = async (runtime, operation, message, signal) => {
     if (reply?.webmcp) return reply;
     // Something in front of the tools answered instead.
     const refused = (await runtime.load_("refusals"))(response, reply);
-    if (refused) return failure(refused[0], refused[1]);
+    if (refused) return failure(.../** @type {[string, string]} */ (refused));
   } catch {
     // Reported below, without the browser's own words, which tell an agent nothing.
   }

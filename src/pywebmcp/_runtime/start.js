@@ -1,7 +1,7 @@
 /** Sets up the element, the registry and `window.pywebmcp`, once for a page. */
 
 import { defineElement, isOffered, mounts } from "./element.js";
-import { announce, entries, findApi, isSupported, offeredBy, reconcile, schedule, whenCalled } from "./registry.js";
+import { announce, api, entries, findApi, offeredBy, reconcile, schedule } from "./registry.js";
 
 /**
  * @param {URL} address Where the server is.
@@ -50,7 +50,7 @@ export const start = (address, debug, fetchModule) => {
 
   window.pywebmcp = /** @type {import("../pywebmcp").PyWebMCP} */ ({
     get isSupported() {
-      return isSupported();
+      return !!api;
     },
     runtime_: runtime,
     tools: () => offeredBy(),
@@ -59,8 +59,8 @@ export const start = (address, debug, fetchModule) => {
       if (!mount) return structuredClone(entries.get(target)?.state_);
       const tools = offeredBy(mount);
       return {
-        isSupported: isSupported(),
-        isRegistered: isSupported() && tools.every((tool) => tool.isRegistered),
+        isSupported: !!api,
+        isRegistered: !!api && tools.every((tool) => tool.isRegistered),
         registrationError: mount.error_ || tools.find((tool) => tool.registrationError)?.registrationError || null,
         tools,
       };
@@ -75,7 +75,6 @@ export const start = (address, debug, fetchModule) => {
     inspect: async () => (await runtime.load_("inspector"))(),
   });
 
-  whenCalled(execute);
   defineElement(schedule);
   findApi(() => runtime.load_("calls").catch(console.warn), debug);
   return runtime;

@@ -17,19 +17,28 @@ interface ToolDescriptor {
   error?: string;
 }
 
+/** The server's word on one mount. With no `tools`, those of the attribute stand. */
+interface Answer {
+  tools?: string;
+  rev?: string;
+  token?: string;
+  whileHidden?: boolean;
+  error?: string;
+}
+
 interface Mount {
   element_: HTMLElement;
   /** The parsed `tools` attribute with each descriptor's JSON; unset when it must be read again. */
   list_?: [ToolDescriptor, string][] | 0;
   error_?: string;
-  /** A list from the server that is newer than the attribute's, and its revision. */
-  fetched_?: string;
-  revision_?: string | null;
+  answer_: Answer;
   /** Set by the server for a hand-written tag, which has no `while-hidden` attribute. */
-  whileHidden_?: boolean;
+  whileHidden_?: boolean | 0;
   /** The token in use, and the attributes that it belongs to. */
   token_?: string | null;
   identity_?: string;
+  /** When the page took up those attributes. Answers to earlier questions are about something else. */
+  adoptedAt_: number;
   /** When the server began, and the page received, the list now shown. */
   listedAt_: number;
   receivedAt_: number;
@@ -82,7 +91,7 @@ interface Reply {
   code?: string;
   effects?: any[];
   changed?: boolean;
-  lists?: ({ tools: string; rev: string; token?: string; whileHidden?: boolean; error?: string } | null)[];
+  lists?: (Answer | null)[];
   at?: number;
   next?: string;
   approval?: import("../pywebmcp").ApprovalRequest & { id: string };

@@ -1,1 +1,1 @@
-var a=a=>e=>{let t=e.s;t.matches("table > *, thead > *, tbody > *, :has(+ table), :has(+ webmcp-tools ~ table)")&&(e.d="Inside a table, a mount must be in a cell.",console.warn("pywebmcp:",e.d,t),a.C())};export{a as default};
+var a=a=>e=>{let t=e.s;t.matches("table > *, thead > *, tbody > *, :has(+ table), :has(+ webmcp-tools ~ table)")&&(e.u="Inside a table, a mount must be in a cell.",console.warn("pywebmcp:",e.u,t),a.y())};export{a as default};

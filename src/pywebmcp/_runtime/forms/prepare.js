@@ -29,6 +29,17 @@ const describeFields = (form) => {
   }
 };
 
+/** @type {WeakMap<HTMLFormElement, string>} */
+const describedOptions = new WeakMap();
+
+/** Chromium does not notice a change to a select's options, even one that the parser makes. @param {HTMLFormElement} form */
+const withdrawIfOptionsChanged = (form) => {
+  const options = controlsOf(form).flatMap((/** @type {any} */ control) => [...(control.options ?? [])]);
+  const now = JSON.stringify(options.map(({ value, label }) => [value, label]));
+  if (describedOptions.get(form) !== now) set(form, "tooldescription", null);
+  describedOptions.set(form, now);
+};
+
 export const prepareForms = () => {
   for (const marker of document.querySelectorAll("form template[data-webmcp]")) {
     for (const { name, value } of marker.attributes) set(/** @type {Element} */ (marker.closest("form")), name, value);
@@ -39,6 +50,7 @@ export const prepareForms = () => {
     remember(form);
     if (isBusy(form)) continue;
     describeFields(form);
+    withdrawIfOptionsChanged(form);
     const isShown = form.checkVisibility({ visibilityProperty: true }) || getComputedStyle(form).display === "contents";
     set(form, "tooldescription", isShown ? about(form).description : null);
   }
@@ -48,7 +60,8 @@ const sizes = new ResizeObserver(prepareForms);
 const observed = new WeakSet();
 
 export const keepFormsPrepared = () => {
-  const attributeFilter = ["data-webmcp", "tooldescription", "open", "hidden"];
-  new MutationObserver(prepareForms).observe(document, { subtree: true, childList: true, attributeFilter });
+  const attributeFilter = ["data-webmcp", "tooldescription", "open", "hidden", "value", "label"];
+  const watched = { subtree: true, childList: true, characterData: true, attributeFilter };
+  new MutationObserver(prepareForms).observe(document, watched);
   prepareForms();
 };
