@@ -17,7 +17,7 @@ from pywebmcp._core.markers import Source
 from pywebmcp._core.offer import Offer
 from pywebmcp._core.requests import Request
 from pywebmcp._core.settings import Settings
-from pywebmcp._core.toolset import Toolset
+from pywebmcp._core.toolset import Announcer, Toolset
 
 
 class FixedList(NamedTuple):
@@ -84,8 +84,9 @@ class Mount(NamedTuple):
 class Catalog:
     """The toolsets that one app serves."""
 
-    def __init__(self, toolsets: Iterable[Toolset], settings: Settings) -> None:
+    def __init__(self, toolsets: Iterable[Toolset], settings: Settings, announcer: Announcer | None = None) -> None:
         self.toolsets: dict[str, Toolset] = {}
+        self._announcer = announcer
         self._settings = settings
         # Bounded, since under client_mount a page chooses which names to bind.
         self._layout = functools.lru_cache(maxsize=1024)(self._build_layout)
@@ -98,6 +99,8 @@ class Catalog:
         if self.toolsets.setdefault(toolset.name, toolset) is not toolset:
             raise SetupError(f"Two toolsets are named {toolset.name!r}.")
         self.check(toolset)
+        if self._announcer is not None:
+            toolset.announcers.add(self._announcer)
 
     def declaring(self, request: Request) -> list[Toolset]:
         """The toolset that a request for approval came from."""

@@ -3,17 +3,25 @@
 from __future__ import annotations
 
 import inspect
+import weakref
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, TypeVar, Unpack, overload
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar, Unpack, overload
 
 from pywebmcp._core.checks import check_constants, check_known, check_name
 from pywebmcp._core.errors import SetupError
 from pywebmcp._core.options import SharedOptions, ToolOptions
 
 if TYPE_CHECKING:
+    from pywebmcp._core.caller import Caller
     from pywebmcp._core.tool import Tool
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+
+class Announcer(Protocol):
+    """A host that can have its open tabs refresh their tools."""
+
+    def announce(self, caller: Caller | None, tenant: str | None, toolset: Toolset) -> None: ...
 
 
 class Toolset:
@@ -44,6 +52,7 @@ class Toolset:
         self.client_mount = client_mount
         self.while_hidden = while_hidden
         self.tools: dict[str, Tool] = {}
+        self.announcers: weakref.WeakSet[Announcer] = weakref.WeakSet()
 
     @overload
     def tool(self, function: F, /, **options: Unpack[ToolOptions]) -> F: ...

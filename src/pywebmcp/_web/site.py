@@ -76,13 +76,13 @@ class Site:
             raise SetupError("max_age must be a positive number of seconds, or a timedelta.")
         self.store = open_store(given.get("store"), app_file or calling_file())
         self.settings = Settings(given, self.store, framework)
-        self.catalog = Catalog([toolsets] if isinstance(toolsets, Toolset) else toolsets, self.settings)
+        self.push = Push(self.store) if given.get("push") else None
+        self.catalog = Catalog([toolsets] if isinstance(toolsets, Toolset) else toolsets, self.settings, self.push)
         self.origins = Origins(given.get("allow_origins", ()))
         self.signer = Signer(given.get("secret"), self.store)
         self.load_secret = Function(self.signer.load)
         self.framework = framework
         self.progress = ProgressBoard(self.store)
-        self.push = Push(self.store) if given.get("push") else None
         self._trials = OriginTrials(given.get("origin_trial"))
         self._page_headers: Headers = tuple(("origin-trial", text) for text in self._trials.texts)
         if policy := given.get("permissions_policy"):
