@@ -46,6 +46,8 @@ class PlainSchema:
         for name, kind in _FORMATS.items():
             formats.checks(name, ValueError)(functools.partial(_has_format, kind))
         keywords = {name: _as_keyword(check, jsonschema.ValidationError) for name, check in _KEYWORDS.items()}
+        keywords["items"] = functools.partial(_items_unless_too_many, checker.VALIDATORS["items"])
+        self._best_match = jsonschema.exceptions.best_match
         extended = jsonschema.validators.extend(checker, keywords)  # type: ignore[no-untyped-call]
         self._validator = extended(schema, registry=registry, format_checker=formats)
 
@@ -66,7 +68,9 @@ class PlainSchema:
 
     def enforce(self, values: Mapping[str, Any]) -> None:
         errors = itertools.islice(self._validator.iter_errors(values), MOST_PROBLEMS)
-        if problems := [(tuple(error.absolute_path), error.message) for error in errors]:
+        # For a union, the complaint of the branch that came closest says more than "none matched".
+        closest = (self._best_match([error]) for error in errors)
+        if problems := [(tuple(error.absolute_path), error.message) for error in closest]:
             raise invalid_arguments(problems)
 
 
@@ -100,6 +104,12 @@ def _unique_items(wanted: bool, value: Any) -> str | None:
     if wanted and isinstance(value, list) and len({json.dumps(each, sort_keys=True) for each in value}) < len(value):
         return "must not repeat an item"
     return None
+
+
+def _items_unless_too_many(check: Callable[..., Any], validator: Any, wanted: Any, value: Any, schema: Schema) -> Any:
+    """The library would check every item of a list that `maxItems` is about to refuse."""
+    too_many = isinstance(value, list) and len(value) > schema.get("maxItems", len(value))
+    return iter(()) if too_many else check(validator, wanted, value, schema)
 
 
 def _multiple_of(step: float, value: Any) -> str | None:
