@@ -68,11 +68,11 @@ pip_install() {
 
 # Stamped, so that later runs start at once and need no network.
 need_demo_packages() {
-  local stamp="$VENV/.demo-installed" wanted
+  local stamp="$VENV/.demo-installed-$1" wanted
   wanted=$(cat pyproject.toml constraints.txt | cksum)
   if [ "$(cat "$stamp" 2>/dev/null)" != "$wanted" ]; then
-    say "Installing pywebmcp[cli]"
-    pip_install --editable ".[cli]"
+    say "Installing pywebmcp[$1]"
+    pip_install --editable ".[$1]"
     echo "$wanted" >"$stamp"
   fi
 }
@@ -145,6 +145,12 @@ need_redis() {
   have redis-server && return
   have redis-check-rdb || apt_install redis-tools || die "redis-server is needed. Install it and run this again."
   ln -sf "$(command -v redis-check-rdb)" "$VENV/bin/redis-server"
+}
+
+# Debian keeps the server's programs off PATH. The tests start a server of their own.
+need_postgres() {
+  have initdb || compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || apt_install postgresql ||
+    die "PostgreSQL is needed. Install it, put its initdb on PATH, and run this again."
 }
 
 find_browser() {

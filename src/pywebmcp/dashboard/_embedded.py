@@ -1,0 +1,110 @@
+"""Puts frames and Parquet files within reach of an embedded DuckDB, and everything else out of it."""
+
+import contextlib
+import glob
+import os
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import narwhals.stable.v2 as nw
+from sqlglot import exp
+
+from pywebmcp._core.errors import SetupError
+from pywebmcp.dashboard._duckdb import UNLESS_NAN, DuckDB
+from pywebmcp.dashboard._engine import ALIAS, ColumnType, Stored
+from pywebmcp.dashboard._limits import QueryLimits
+from pywebmcp.dashboard._sql import text
+
+_SETTINGS: dict[str, Any] = {
+    "temp_directory": "",  # Past its memory a query fails, and does not fill the disk.
+    "enable_external_file_cache": False,
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "python_enable_replacements": False,
+    "pandas_analyze_sample": 2**62,  # A type guessed from a sample would round the values outside it.
+}
+
+
+class Embedded:
+    def __init__(self) -> None:
+        self._connection = duckdb.connect(config=_SETTINGS)
+        self._engine = DuckDB(self._connection.cursor)
+        self._paths: list[Path] = []
+        self._copies = 0
+
+    def add(self, data: Any) -> Stored:
+        try:
+            return self._parquet(Path(data).resolve()) if isinstance(data, str | os.PathLike) else self._copy(data)
+        except (duckdb.Error, nw.exceptions.NarwhalsError) as error:
+            raise SetupError(
+                "it must be a pandas, Polars or Arrow table, a Parquet path or a Database's table, and this "
+                f"{type(data).__name__} could not be read: {str(error).splitlines()[0]}"
+            ) from error
+
+    def seal(self, limits: QueryLimits) -> None:
+        """From here on it has a memory limit, can open only its own files, and cannot be set otherwise."""
+        [(held,)] = self._connection.execute("SELECT SUM(memory_usage_bytes) FROM duckdb_memory()").fetchall()
+        settings = {
+            "memory_limit": f"{int(held + limits.memory_bytes)}B",
+            "allowed_paths": [str(path) for path in self._paths if path.is_file()],
+            "allowed_directories": [str(path) for path in self._paths if path.is_dir()],
+            "enable_external_access": False,
+            "lock_configuration": True,
+        }
+        for name, value in settings.items():
+            self._connection.execute(f"SET {name} = {exp.convert(value).sql('duckdb')}")
+
+    def _parquet(self, path: Path) -> Stored:
+        if not path.exists():
+            raise SetupError(f"there is no Parquet file or folder at {path}.")
+        if glob.escape(str(path)) != str(path):
+            raise SetupError(f"DuckDB would read *, ? or [ in {path} as a pattern. Rename it.")
+        self._paths.append(path)
+        files = text(str(path / "**" / "*.parquet" if path.is_dir() else path))
+        return Stored.at(self._engine, exp.Table(this=exp.Anonymous(this="read_parquet", expressions=[files])))
+
+    def _copy(self, data: Any) -> Stored:
+        """DuckDB scans its own table several times faster than a frame, and the app cannot change it mid-query."""
+        data, schema = _with_schema(data)
+        self._copies += 1
+        table = f"table{self._copies}"
+        self._connection.register("frame", data)
+        try:
+            found = DuckDB(self._borrow).columns(exp.table_("frame"))
+            # Numbered, as DuckDB would rename a column that is empty or differs from another only in case.
+            columns: dict[str, tuple[str, ColumnType | None]] = {}
+            copied = []
+            for number, (name, (own, kind)) in enumerate(zip(schema or found, found.items(), strict=True)):
+                if kind is not None:
+                    is_cleaned = kind.template == UNLESS_NAN  # Once, now, and not in every query.
+                    node = (kind if is_cleaned else ColumnType(kind.kind)).term(own, "UTC").node
+                    copied.append(exp.alias_(node, f"c{number}"))
+                    kind = kind._replace(template=":x") if is_cleaned else kind
+                columns[name] = f"c{number}", kind
+            if not copied:
+                raise SetupError("it has no column of a type that queries can use.")
+            select = exp.select(*copied, copy=False).from_(exp.table_("frame", alias=ALIAS), copy=False)
+            self._connection.execute(f"CREATE TABLE {table} AS {select.sql('duckdb')}")
+        finally:
+            self._connection.unregister("frame")
+        zones = {name: zone for name, kind in schema.items() if (zone := getattr(kind, "time_zone", None))}
+        return Stored(self._engine, exp.table_(table), columns, zones)
+
+    def _borrow(self) -> Any:
+        """A registered frame is known only to the connection that registered it."""
+        return contextlib.nullcontext(self._connection)
+
+
+def _with_schema(data: Any) -> tuple[Any, dict[str, Any]]:
+    if nw.dependencies.is_pandas_dataframe(data) and any(name is not None for name in data.index.names):
+        # A named index is data, and DuckDB would leave it out.
+        data = data.reset_index([name for name in data.index.names if name is not None and name not in data.columns])
+    frame = nw.from_native(data, pass_through=True)
+    if not isinstance(frame, nw.DataFrame | nw.LazyFrame):
+        return data, {}
+    schema = frame.collect_schema()
+    named = {str(name): kind for name, kind in schema.items()}
+    if len(named) < len(schema):
+        raise SetupError("two of its columns have the same name.")
+    return data, named

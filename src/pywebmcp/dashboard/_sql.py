@@ -1,0 +1,76 @@
+"""Typed pieces of SQL. They are SQLGlot trees, so only SQLGlot ever quotes a name or a value."""
+
+import functools
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+import sqlglot
+from sqlglot import exp
+
+from pywebmcp._core.errors import Refusal
+
+Node = Any  # SQLGlot's base class goes by different names in its different releases.
+Kind = Literal["integer", "number", "decimal", "text", "boolean", "date", "datetime"]
+
+NUMERIC = ("integer", "number", "decimal")
+TEMPORAL = ("date", "datetime")
+WITHOUT_NAN = "NULLIF(:x, 'NaN')"
+
+
+class Dialect(NamedTuple):
+    """Templates for the few things that engines would otherwise answer differently."""
+
+    name: str
+    by_code_point: str  # Text, for ordering.
+    wide_integer: str
+    roundable: str
+    clock_in_utc: str
+
+
+@dataclass(frozen=True, slots=True)
+class Term:
+    """
+    Attributes:
+        node: SQL that can stand as an operand with no brackets.
+        zone: Set where a datetime is an instant: the zone whose clock it is read on.
+        is_single: It is a 32-bit float.
+        stored: The column before it was cast to text, which is quicker to group by.
+        is_uuid: `stored` is a UUID, and an index on it can serve a filter.
+    """
+
+    node: Node
+    kind: Kind
+    zone: str | None = None
+    is_single: bool = False
+    stored: Node | None = None
+    is_uuid: bool = False
+
+
+def sql(template: str, **operands: Node) -> Node:
+    """One of this package's own templates, with a tree in place of each `:name`."""
+    return _parsed(template).transform(
+        lambda node: operands[node.name].copy() if isinstance(node, exp.Placeholder) else node
+    )
+
+
+@functools.cache
+def _parsed(template: str) -> Node:
+    return sqlglot.parse_one(template)
+
+
+def text(value: str) -> Node:
+    if "\0" in value:
+        raise invalid("Text cannot hold a NUL character.")
+    return exp.Literal.string(value)
+
+
+def as_double(term: Term) -> Node:
+    return term.node if term.kind == "number" and not term.is_single else sql("CAST(:x AS DOUBLE)", x=term.node)
+
+
+def ordered(term: Term, dialect: Dialect) -> Node:
+    return sql(dialect.by_code_point, x=term.node) if term.kind == "text" else term.node
+
+
+def invalid(message: str) -> Refusal:
+    return Refusal("invalid_arguments", message)
