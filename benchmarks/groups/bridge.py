@@ -26,12 +26,13 @@ from pywebmcp.client import connect
 
 _PEER = Path(__file__).parents[2] / "node_modules/@playwright/mcp/cli.js"
 _KINDS = {"read": "read-only", "write": "not read-only"}
-_SIZES = {"small": 10, "1 MB": 2**20}
+_RECORDS = [{"id": number, "name": f"Widget {number * 7}", "price": number + 0.5} for number in range(21_000)]
+_TEXTS = {"a small": "x" * 10, "1 MB of plain text as": "x" * 2**20, "1 MB of JSON text as": json.dumps(_RECORDS)}
 _PAGE = """<!doctype html><link rel=icon href=data:,><script>
 const inputSchema = {type: "object", properties: {size: {type: "integer"}}};
 const tool = (name, execute, readOnlyHint = false) =>
     document.modelContext.registerTool({name, description: name, inputSchema, execute, annotations: {readOnlyHint}});
-const fill = ({size}) => ({content: [{type: "text", text: "x".repeat(size)}]});
+const fill = ({size}) => ({content: [{type: "text", text: window.text ?? "x".repeat(size)}]});
 tool("read", fill, true);
 tool("write", fill);
 tool("grow", () => { tool("grown", fill); return "ok"; });
@@ -64,8 +65,10 @@ def _from_python(portal: BlockingPortal, url: str, scale: float) -> Iterator[Row
     # The peer has a browser of its own, with none of the client's script in its page.
     with portal.wrap_async_context_manager(connect(url)) as ours, _plain_page(portal, url) as peer:
         for tool, kind in _KINDS.items():
-            for label, size in _SIZES.items():
-                args, count = {"size": size}, 10 if size < 1000 else 1
+            for label, text in _TEXTS.items():
+                args, count = {"size": len(text)}, 10 if len(text) < 1000 else 1
+                for page in (ours.playwright, peer):
+                    portal.call(page.evaluate, "(text) => { window.text = text }", text)
                 contenders = {
                     OURS: (partial(ours.call, tool, args), lambda result: result.text),
                     "page.webmcp.call_tool": (
@@ -74,7 +77,7 @@ def _from_python(portal: BlockingPortal, url: str, scale: float) -> Iterator[Row
                     ),
                 }
                 samplers = {
-                    name: partial(portal.call, _time, call, read, "x" * size, count)
+                    name: partial(portal.call, _time, call, read, text, count)
                     for name, (call, read) in contenders.items()
                 }
                 values = medians(samplers, 41 * scale)

@@ -182,6 +182,7 @@ def test_the_list_after_a_call_is_that_of_the_page_as_it_now_stands(foreign, vis
     [
         ("{ location = '/order'; return 'Going.' }", "Going."),
         ("{ setTimeout(() => location = '/order'); return 'Going.' }", "Going."),
+        ("{ location = '/order'; for (const end = Date.now() + 300; Date.now() < end; ); return 'Going.' }", "Going."),
         ("new Promise(() => location = '/order')", '{"@type": "Order"}'),
     ],
 )
@@ -195,6 +196,23 @@ def test_a_tool_that_navigates(foreign, visit, body, text):
     assert result.text.splitlines()[-1] in heard
     assert result.navigation == client.Navigation(address + "/order", 200, [{"@type": "Order"}])
     assert names(tab) == ["pay"]
+    assert tab.playwright.evaluate("sessionStorage.length") == 0
+
+
+def test_a_tool_gets_only_its_arguments_and_a_long_answer_arrives_whole(foreign, visit):
+    home = """<script>tool("text", (args) => JSON.stringify(args).repeat(9000));
+        tool("block", ({text, more}) => ({content: [{type: "text", text: text.repeat(9000)}], ...more}))</script>"""
+    tab = visit(foreign(home))
+    wanted = '{"number":1}' * 9000
+    assert tab.call("text", {"number": 1}).text == wanted
+    by_the_page = (
+        "async () => document.modelContext.executeTool((await document.modelContext.getTools())[1], {number: 1})"
+    )
+    assert tab.playwright.evaluate(by_the_page) == wanted
+    for text in ('{"é": "\\"}\n', 'a "quote" \x7f'):
+        assert tab.call("block", {"text": text}).content == [{"type": "text", "text": text * 9000}]
+        failed = tab.call("block", {"text": text, "more": {"isError": True}})
+        assert (failed.ok, failed.text) == (False, text * 9000)
 
 
 def test_a_router_that_stays_in_the_document_is_no_navigation(foreign, visit):

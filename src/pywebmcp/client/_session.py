@@ -68,7 +68,7 @@ class Session:
             except PlaywrightError as error:
                 raise BrowserError(f"Cannot open {url}: {first_line(error)}") from error
             yield from self.tab.settle(loading)
-        return (yield from self._arrival(self.tab.page.main_frame))
+        return (yield from self._arrival(self.tab.page.main_frame))[0]
 
     def tools(self, wait: float, fresh: bool) -> Flow[list[Tool]]:
         self.tab.check_open()
@@ -134,7 +134,7 @@ class Session:
         if answer.get("timedOut") and result is not None:
             return result
         if answer.get("isLeaving") or answer.get("gone") or (answer.get("answered") and answer["answer"] is None):
-            return (yield from self._after_leaving(frame, mark.partition("/")[0], result, deadline))
+            return (yield from self._after_leaving(call, mark.partition("/")[0], result, deadline))
         return result or saying("failed", "The page gave no answer.")
 
     def _result(self, call: Pending, answer: dict[str, Any], timeout: float) -> Flow[Result | None]:
@@ -145,11 +145,11 @@ class Session:
         if "error" in answer and not answer.get("isLeaving"):
             thrown = (yield from self._thrown.of(call.tool.name, call.args)) if answer.get("isVague") else None
             return saying("failed", thrown or answer["error"])
-        return result_of(answer["answer"]) if answer.get("answer") is not None else None
+        return _answered(answer)
 
-    def _after_leaving(self, frame: Any, document: str, result: Result | None, deadline: float) -> Flow[Result]:
+    def _after_leaving(self, call: Pending, document: str, result: Result | None, deadline: float) -> Flow[Result]:
         """Follow the navigation that a call began, so that the list afterwards is the new page's."""
-        tab = self.tab
+        tab, frame = self.tab, call.tool.frame
 
         def has_arrived() -> bool:
             return not tab.frames.mark_of(frame).startswith(f"{document}/") and frame in tab.frames.states
@@ -174,19 +174,22 @@ class Session:
                 with contextlib.suppress(PlaywrightError):
                     yield from do(where.wait_for_load_state, timeout=max(deadline - time.monotonic(), 0.001) * 1000)
                 yield from tab.settle(loading)
-                navigation = yield from self._arrival(where)
+                navigation, carried = yield from self._arrival(where)
+                if result is None and isinstance(carried, dict) and carried.get("id") == call.id:
+                    result = _answered(carried)
         return _with_navigation(result, navigation)
 
-    def _arrival(self, frame: Any) -> Flow[Navigation]:
+    def _arrival(self, frame: Any) -> Flow[tuple[Navigation, Any]]:
+        """Where the frame is, and any answer that the page before it left behind."""
         try:
             found = yield from self.tab.ask(frame, "arrival")
         except Gone:
-            return Navigation(frame.url, None, [])
+            return Navigation(frame.url, None, []), None
         blocks = []
         for text in found["blocks"]:
             with contextlib.suppress(ValueError, RecursionError):
                 blocks.append(json.loads(text))
-        return Navigation(frame.url, found["status"], blocks)
+        return Navigation(frame.url, found["status"], blocks), found["carried"]
 
     def _dead_end(self, request: Any) -> Flow[Navigation]:
         """A request that left the page where it was, such as a 204 or a download, or that failed."""
@@ -212,6 +215,12 @@ class Session:
     def _unknown(self, name: str) -> UnknownTool:
         offered = some_of(tool.name for tool in self.tab.frames.tools) or "no tools"
         return UnknownTool(f"The page has no tool named {name!r}. It offers: {offered}.")
+
+
+def _answered(outcome: dict[str, Any]) -> Result | None:
+    if not isinstance(answer := outcome.get("answer"), str):
+        return None
+    return saying("completed", answer) if outcome.get("isBlock") else result_of(answer)
 
 
 def _with_navigation(result: Result | None, navigation: Navigation) -> Result:

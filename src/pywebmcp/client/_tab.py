@@ -105,7 +105,7 @@ class Tab:
             if "Timeout" in type(error).__name__:
                 raise BrowserError("The page has stopped answering. A script may be stuck, or a dialog open.") from None
             raise Gone from error
-        answer: dict[str, Any] = json.loads(text)
+        answer = _unpacked(text)
         if answer.get("report"):
             self.frames.take(frame, answer["report"])
         return answer
@@ -204,6 +204,12 @@ class Tab:
     def _wake(self) -> None:
         for event in self._waiters:
             event.set()
+
+
+def _unpacked(text: str) -> dict[str, Any]:
+    head, has_answer, answer = text.partition("\n")
+    found: dict[str, Any] = json.loads(head)
+    return found | {"answer": answer.replace(found.get("quote", '"'), '"') if has_answer else None}
 
 
 async def _with_timeout(seconds: float, method: Callable[..., Any], *args: Any) -> Any:

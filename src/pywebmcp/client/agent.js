@@ -10,6 +10,7 @@ export default ({ name: channel, argumentFormat }) => {
   if (root[key]) return;
 
   const PROBE = `${channel}_probe`;
+  const LONG = 65536;
   const page = `${Math.random()}`;
   /** @type {any} */
   let api;
@@ -18,9 +19,11 @@ export default ({ name: channel, argumentFormat }) => {
   let [version, reported, isStale] = [0, "", true];
   /** @type {Promise<unknown> | undefined} */
   let listing;
-  let isLeaving = false;
-  /** @type {Map<number, {name: string, controller: AbortController, ended: Promise<any>, wake?: (news: any) => void, prompt?: any}>} */
+  let [isLeaving, isStayingOnOrigin] = [false, false];
+  /** @type {Map<number, {name: string, controller: AbortController, ended: Promise<any>, end: (outcome: any) => void, wake?: (news: any) => void, prompt?: any}>} */
   const calls = new Map();
+  /** @type {any} An outcome that a navigation may keep from reaching Python. */
+  let unheard;
 
   /** @param {string} name */
   const formFor = (name) =>
@@ -47,30 +50,56 @@ export default ({ name: channel, argumentFormat }) => {
   // Before any script of the page's has run, every registration can be seen as it is made. That spares each call two
   // DevTools events for what a tool throws, and a fresh list for what it changes.
   const seesAll = !document.documentElement && !!document.modelContext?.getTools;
-  /** @type {Map<string, string>} What was thrown, by tool and arguments. */
-  const thrown = new Map();
+  /** @type {Set<string>} */
+  const watchedNames = new Set();
 
   const asText = (/** @type {unknown} */ answer) =>
     typeof answer === "string" ? answer : (JSON.stringify(answer) ?? null);
 
-  /** @param {any} tool */
-  const watched = (tool) =>
-    Object.create(tool, {
-      execute: {
-        value: async (/** @type {any} */ input, /** @type {any} */ options) => {
-          const which = calls.size && tool.name + JSON.stringify(input);
-          try {
-            const answer = await tool.execute.call(undefined, input, options);
-            // Once a page has begun to navigate, the browser may drop what its tool returns.
-            if (isLeaving) tell({ answer: asText(answer), answered: true }, tool.name);
-            return answer;
-          } catch (/** @type {any} */ error) {
-            if (which) thrown.set(which, typeof error === "string" ? error : (error?.message ?? JSON.stringify(error)));
-            throw error;
-          }
-        },
-      },
-    });
+  /** The text of a result that is one long text block, which need not be made into JSON. @param {any} result */
+  const longTextOf = (result) => {
+    const text = result?.content?.[0]?.text;
+    if (typeof text !== "string" || text.length <= LONG) return;
+    const frame = JSON.stringify(result, (_, each) => (each === text ? 0 : each));
+    return frame === '{"content":[{"type":"text","text":0}]}' ? text : undefined;
+  };
+
+  /**
+   * An answer follows its outcome as it is. Each of the three programs on the way to Python is slow to escape a
+   * quotation mark, so in a long one a character that needs no escape stands in for it.
+   * @param {any} outcome
+   */
+  const packed = ({ answer, ...rest }) => {
+    if (answer == null) return JSON.stringify(rest);
+    const quote = answer.length > LONG && !answer.includes("\x7f") ? "\x7f" : undefined;
+    return `${JSON.stringify({ ...rest, quote })}\n${quote ? answer.replaceAll('"', quote) : answer}`;
+  };
+
+  /**
+   * The client's own calls carry their id among the arguments, and are heard here. The browser would lose a thrown
+   * message, drop an answer once the page has begun to leave, and copy a long one between processes twice.
+   * @param {any} tool
+   */
+  const watched = (tool) => {
+    watchedNames.add(tool.name);
+    const value = async (/** @type {any} */ input, /** @type {any} */ options) => {
+      const call = calls.get(input?.[channel]);
+      delete input?.[channel];
+      if (!call) return tool.execute.call(undefined, input, options);
+      try {
+        const returned = await tool.execute.call(undefined, input, options);
+        const block = longTextOf(returned);
+        const answer = block ?? asText(returned) ?? "undefined";
+        call.end({ answer, answered: true, isBlock: !!block });
+        return answer.length > LONG ? "(The long result went straight to the pywebmcp client.)" : answer;
+      } catch (/** @type {any} */ error) {
+        const message = typeof error === "string" ? error : (error?.message ?? JSON.stringify(error));
+        if (message) call.end({ error: message });
+        throw error;
+      }
+    };
+    return Object.create(tool, { execute: { value } });
+  };
 
   if (seesAll) {
     const context = /** @type {any} */ (document.modelContext);
@@ -192,9 +221,11 @@ export default ({ name: channel, argumentFormat }) => {
     for (const call of calls.values()) if (formFor(call.name)) nextTasks().then(() => isLeaving && call.wake?.({}));
   };
 
+  const isNative = () => `${api.executeTool}`.includes("[native code]");
+
   /** Which way this runtime wants arguments, found with a tool of our own so that the page's never runs twice. */
   const detectFormat = async () => {
-    if (`${api.executeTool}`.includes("[native code]")) return "either";
+    if (isNative()) return "either";
     const probing = new AbortController();
     try {
       let received;
@@ -218,20 +249,19 @@ export default ({ name: channel, argumentFormat }) => {
   /** @type {Promise<string> | string | null} */
   let format = argumentFormat;
 
-  /** @param {any} tool @param {string} json @param {AbortSignal} signal */
-  const execute = async (tool, json, signal) => {
+  /** @param {number} id @param {any} tool @param {string} json @param {AbortSignal} signal */
+  const execute = async (id, tool, json, signal) => {
     const wanted = await (format ??= detectFormat());
-    const input = wanted === "json" ? json : JSON.parse(json);
+    const isHeard = isNative() && watchedNames.has(tool.name) && !formFor(tool.name);
+    const args = Object.assign(JSON.parse(json), isHeard && { [channel]: id });
+    const input = wanted === "json" ? JSON.stringify(args) : args;
     // A browser that wants text converts its argument, so one object suits both the old and the new.
-    if (wanted === "either") Object.setPrototypeOf(input, { [Symbol.toPrimitive]: () => json });
+    if (wanted === "either") Object.setPrototypeOf(args, { [Symbol.toPrimitive]: () => JSON.stringify(args) });
     try {
       const answer = await api.executeTool(tool, input, { signal });
       return { answer: asText(answer), answered: true };
     } catch (/** @type {any} */ error) {
-      const which = tool.name + JSON.stringify(JSON.parse(json));
-      const own = thrown.get(which);
-      thrown.delete(which);
-      return { error: own || `${error?.message ?? error}`, isVague: !seesAll && error?.name === "UnknownError" };
+      return { error: `${error?.message ?? error}`, isVague: !seesAll && error?.name === "UnknownError" };
     }
   };
 
@@ -251,6 +281,7 @@ export default ({ name: channel, argumentFormat }) => {
     call.wake = undefined;
     if (outcome.timedOut) call.controller.abort();
     if (!outcome.prompt) calls.delete(id);
+    unheard = outcome.answer ? { id, ...outcome } : undefined;
     if (!isLeaving && !outcome.prompt) {
       // A change that was asked for just now has not yet fired its event.
       const mayHaveChanged = !tools.get(call.name)?.annotations?.readOnlyHint;
@@ -259,12 +290,14 @@ export default ({ name: channel, argumentFormat }) => {
       isStale ||= mayHaveChanged && (!seesAll || hasForms);
       if (!isLeaving) await list();
     }
-    return JSON.stringify({ ...outcome, isLeaving, report: report(known) });
+    if (!isLeaving) unheard = undefined;
+    return packed({ ...outcome, isLeaving, report: report(known) });
   };
 
   root[key] = {
     /** @param {string} known */
     async look(known) {
+      unheard = undefined;
       await nextTasks();
       isStale = true;
       await list();
@@ -278,7 +311,9 @@ export default ({ name: channel, argumentFormat }) => {
       if (!tool) return JSON.stringify({ gone: true, report: report(known) });
       isLeaving = false;
       const controller = new AbortController();
-      calls.set(id, { name, controller, ended: execute(tool, json, controller.signal) });
+      const { promise: ended, resolve: end } = Promise.withResolvers();
+      calls.set(id, { name, controller, ended, end });
+      execute(id, tool, json, controller.signal).then(end);
       return wait(id, ms, known);
     },
 
@@ -322,11 +357,17 @@ export default ({ name: channel, argumentFormat }) => {
         (each) => each.textContent,
       );
       const [entry] = /** @type {any[]} */ (performance.getEntriesByType("navigation"));
-      return JSON.stringify({ blocks, status: entry?.responseStatus || null });
+      let carried = null;
+      try {
+        carried = JSON.parse(sessionStorage.getItem(channel) ?? "null");
+        sessionStorage.removeItem(channel);
+      } catch {}
+      return JSON.stringify({ blocks, status: entry?.responseStatus || null, carried });
     },
   };
 
   root.navigation?.addEventListener("navigate", (/** @type {any} */ event) => {
+    isStayingOnOrigin = event.destination.url.startsWith(`${location.origin}/`);
     queueMicrotask(
       () =>
         event.destination.sameDocument ||
@@ -375,6 +416,13 @@ export default ({ name: channel, argumentFormat }) => {
     if (home !== document || (!api && document.modelContext?.getTools)) push();
     else if (api && location.href !== "about:blank") clearInterval(poll);
   }, 50);
+  // DevTools stops listening to a page as soon as the next one is ready, which may be before a busy tool has answered.
+  addEventListener("pagehide", () => {
+    try {
+      if (unheard && isStayingOnOrigin) sessionStorage.setItem(channel, JSON.stringify(unheard));
+    } catch {} // A sandboxed frame has no storage, and any may be full.
+    unheard = undefined;
+  });
   addEventListener("pageshow", () => {
     pushed = "";
     isLeaving = false;
