@@ -160,8 +160,6 @@ class Dashboard:
             tools: Options for single tools, by name, such as a `confirm`.
             **defaults: As for any `Toolset`.
         """
-        if callable(writable) and "enabled" in defaults:
-            raise SetupError("A function for writable would override enabled. Use a permission for one of them.")
         toolset = Toolset(name, client_mount=client_mount, while_hidden=while_hidden, **defaults)
         return self._offer(build_toolset(toolset, self._viewers(), tools or {}, writable=writable, edits=edits or {}))
 

@@ -26,15 +26,16 @@ def compile_expression(expression: str, find: Callable[[str], Term], dialect: Di
     """`find` gives the field of a name, as the expression spells it."""
     try:
         tree = sqlglot.parse_one(expression, into=exp.Condition, max_nodes=_MOST_NODES)
-        if tree.find(exp.Column) is None:
-            raise invalid("The expression must use at least one field.")
+    except Exception as error:  # Not only its own: a wrong number of arguments can end in an IndexError.
+        near = next((each["highlight"] for each in getattr(error, "errors", ())), None)
+        where = f" near {shorten(near, 40)!r}" if near else ""
+        raise invalid(f"The expression cannot be read{where}. Keep it simple, and quote an unusual name.") from None
+    if tree.find(exp.Column) is None:
+        raise invalid("The expression must use at least one field.")
+    try:
         return _Reader(find, dialect).read(tree)
     except RecursionError:
         raise invalid(_TOO_COMPLEX) from None
-    except sqlglot.errors.SqlglotError as error:
-        near = next((each["highlight"] for each in getattr(error, "errors", ())), None)
-        where = f" near {shorten(near, 40)!r}" if near else ""
-        raise invalid(f"The expression cannot be read{where}. Put an unusual name in double quotes.") from None
 
 
 class _Reader:

@@ -20,6 +20,7 @@ _AS_FLOATS = {"mean": "AVG(:x)", "median": "MEDIAN(:x)", "std": "STDDEV_SAMP(:x)
 
 class Column(NamedTuple):
     label: str
+    title: str
     term: Term
 
 
@@ -37,7 +38,7 @@ class Plan:
         self.page_filters = [each for each in page_filters if each.field.startswith(f"{self.table.name}.")]
         self._filters = [(each, filter_as_sql(each, fields)) for each in (*query.filters, *self.page_filters)]
         self._keys = [self._key(each) for each in (*query.fields, *query.group_by)]
-        self.columns = [*self._keys, *(Column(each.label, self._measure(each)) for each in query.measures)]
+        self.columns = [*self._keys, *map(self._measure_column, query.measures)]
         # Ties are broken by every key, so that pages of an answer neither overlap nor leave gaps.
         self._order = [
             *((term, order.descending) for order in query.order_by for term in self._ordered_by(order)),
@@ -72,10 +73,20 @@ class Plan:
 
     def _key(self, key: str | Bucket) -> Column:
         if isinstance(key, str):
-            return Column(key, self._fields[key].term)
+            return Column(key, self._name(key), self._fields[key].term)
         term = self._fields[key.field].term
-        with about(key.field):
-            return Column(f"{key.bucket}({key.field})", bucket(term, key.bucket, self._dialect))
+        title = f"{self._name(key.field)} by {key.bucket.replace('_', ' ')}"
+        with _about(key.field):
+            return Column(f"{key.bucket}({key.field})", title, bucket(term, key.bucket, self._dialect))
+
+    def _name(self, id: str) -> str:
+        return id.removeprefix(f"{self.table.name}.")
+
+    def _measure_column(self, measure: Measure) -> Column:
+        term = self._measure(measure)
+        if measure.field is None:
+            return Column(measure.op, measure.op, term)
+        return Column(f"{measure.op}({measure.field})", f"{measure.op} of {self._name(measure.field)}", term)
 
     def _measure(self, measure: Measure) -> Term:
         if measure.field is None:
@@ -83,7 +94,7 @@ class Plan:
                 raise invalid(f"{measure.op} needs a field.")
             return Term(sql("COUNT(*)"), "integer")
         term = self._fields[measure.field].term
-        with about(measure.field):
+        with _about(measure.field):
             return _aggregate(measure.op, term, self._dialect)
 
     def _ordered_by(self, order: Order) -> list[Term]:
@@ -103,7 +114,7 @@ class Plan:
 
 def filter_as_sql(filter: Filter, fields: Fields) -> Node:
     field = fields[filter.field]
-    with about(filter.field):
+    with _about(filter.field):
         return condition(field.term, filter.op, filter.value, field.table.engine.dialect)
 
 
@@ -137,7 +148,7 @@ def _aggregate(op: str, term: Term, dialect: Dialect) -> Term:
 
 
 @contextlib.contextmanager
-def about(subject: str) -> Iterator[None]:
+def _about(subject: str) -> Iterator[None]:
     """Says what a refusal is about."""
     try:
         yield

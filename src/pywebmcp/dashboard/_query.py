@@ -40,10 +40,6 @@ class Measure(Model):
     field: FieldId | None = Field(default=None, description="Leave it out to count rows.")
     op: Aggregate
 
-    @property
-    def label(self) -> str:
-        return self.op if self.field is None else f"{self.op}({self.field})"
-
 
 class Order(Model):
     field: FieldId | None = None

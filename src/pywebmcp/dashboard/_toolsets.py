@@ -39,6 +39,8 @@ def build_toolset(
     groups: list[tuple[Declared, Mapping[str, Any]]] = [(_reading(ReadingTools(viewers), live, has_pages), reads)]
     if writable:
         mode = {"enabled": writable} if callable(writable) else {}
+        if mode and "enabled" in {*toolset.defaults, *edits}:
+            raise SetupError("A function for writable would replace enabled. Use a permission for one of them.")
         groups.append((_editing(EditingTools(viewers), live), {**edits, **mode}))
     check_known(overrides, [function.__name__ for declared, _ in groups for function in declared], "tool")
     for declared, shared in groups:

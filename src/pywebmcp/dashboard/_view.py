@@ -16,15 +16,23 @@ from pywebmcp.dashboard._state import State, Widget
 
 @dataclass(frozen=True)
 class Answer:
-    """Rows of Python values. `truncated` says that there are more."""
+    """
+    Attributes:
+        columns: As the agent sees them, such as `mean(weather.tmax)`.
+        titles: The same for people, such as `mean of tmax`.
+        rows: Python values.
+        truncated: There are more rows.
+    """
 
     columns: list[str]
+    titles: list[str]
     rows: list[list[Any]]
     truncated: bool
 
     def by_column(self) -> dict[str, list[Any]]:
-        """As charts and data frames take it."""
-        return {name: [row[index] for row in self.rows] for index, name in enumerate(self.columns)}
+        """As charts and data frames take it. By title, since Altair reads dots and brackets in a name as syntax."""
+        names = self.titles if len(set(self.titles)) == len(set(self.columns)) else self.columns
+        return {name: [row[index] for row in self.rows] for index, name in enumerate(names)}
 
     def json_rows(self) -> list[list[Any]]:
         """As the agent gets them: dates, decimals, infinities and integers past 2^53 are text."""
@@ -51,7 +59,8 @@ class Reading:
             [None if value is None else read(value) for read, value in zip(readers, row, strict=True)]
             for row in found[: self._count]
         ]
-        return Answer([each.label for each in self._plan.columns], rows, len(found) > self._count)
+        labels, titles, _ = zip(*self._plan.columns, strict=True)
+        return Answer(list(labels), list(titles), rows, len(found) > self._count)
 
 
 class View:
