@@ -41,7 +41,7 @@ ALLOWED = {
     "evals": ("ai client", "pydantic_ai"),
     "testing": ("_web client", ""),
     "_pytest_plugin": ("__init__ client testing", "playwright pytest"),
-    "demo": ("__init__ permissions starlette", "jinja2 starlette"),
+    "demo": ("__init__ dashboard permissions starlette", "jinja2 plotly starlette vega_datasets"),
     "cli": (
         "__init__ _chrome ai bridge check client demo evals starlette",
         "jinja2 playwright pydantic_ai starlette uvicorn watchfiles",

@@ -27,6 +27,14 @@ def build_parser() -> ArgumentParser:
         return added
 
     demo = command("demo", "Run a notes app that the browser's agent can use.", extra="cli")
+    demo.add_argument(
+        "--dashboard",
+        action="store_const",
+        dest="extra",
+        const="dashboard-demo",
+        default="cli",
+        help="run a weather dashboard instead",
+    )
     _add_serving(demo, port=8765)
 
     dev = command("dev", "Serve a file's toolsets with the inspector, and reload on save.", extra="cli")

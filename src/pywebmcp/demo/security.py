@@ -15,7 +15,7 @@ async def same_origin_only(request: Request, call_next: RequestResponseEndpoint)
     if request.method not in ("GET", "HEAD") and request.headers.get("origin", own) != own:
         return PlainTextResponse("Posts from other sites are refused.", status_code=403)
     response = await call_next(request)
-    response.headers["content-security-policy"] = POLICY
+    response.headers.setdefault("content-security-policy", POLICY)
     return response
 
 
