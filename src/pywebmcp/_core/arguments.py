@@ -18,6 +18,9 @@ from pywebmcp._core.plain_schema import PlainSchema
 from pywebmcp._core.problems import from_validation, invalid_arguments, some_of
 from pywebmcp._core.schema import Schema, for_providers, schema_of
 
+_ALWAYS_CHEAP = 16 * 1024
+_MOST_MEMORY = 128 * 1024 * 1024
+
 
 def adapter_for(parameters: list[Parameter], extra: Any = EMPTY) -> pydantic.TypeAdapter[dict[str, Any]]:
     """Validates an object with one key for each parameter. A TypedDict, unlike a model, reserves no names."""
@@ -49,7 +52,7 @@ class Arguments:
         # Other types have rules of their own for JSON input, such as a strict model's for dates.
         is_plain = not self._open and all(each.annotation in (str, int, float, bool) for each in self._parameters)
         self._validate: Callable[[Any], dict[str, Any]] = (
-            validator.validate_python if is_plain else lambda data: validator.validate_json(to_json(data))
+            validator.validate_python if is_plain else self._validate_as_json
         )
 
         # `**kwargs` must not let the agent name what something else fills.
@@ -98,6 +101,13 @@ class Arguments:
             raise invalid_arguments([(problem.path, problem.message)]) from None
         except pydantic.ValidationError as error:
             raise from_validation(error) from None
+
+    def _validate_as_json(self, values: dict[str, Any]) -> Any:
+        text = to_json(values)
+        # The limit leaves room for the longest plain list that a call of this size can hold.
+        if len(text) > _ALWAYS_CHEAP and self._shape.worst_complaints(values) > max(_MOST_MEMORY, 128 * len(text)):
+            raise Refusal("too_large", "The arguments are too much to check. Send less at a time, with short keys.")
+        return self._adapter.validator.validate_json(text)
 
     def _refuse_unknown(self, sent: dict[str, Any]) -> None:
         unknown = [name for name in sent if (name in self.reserved if self._open else name not in self._agents)]

@@ -29,7 +29,10 @@ class Choices:
     def allows(self, value: Any) -> bool:
         """Whether this value, or each item of this list, is one of the choices."""
         if isinstance(value, list | tuple | set | frozenset):
-            return self._holds(value) or all(map(self._holds, value))
+            # An enum's members are slow to spell, and a long list holds the same few many times.
+            if all(map(self._holds, {id(each): each for each in value}.values())):
+                return True
+            return any(each.startswith(b"[") for each in self._spellings) and self._holds(value)
         return value in self.values or self._holds(value)
 
     def allows_default(self, default: Any) -> bool:

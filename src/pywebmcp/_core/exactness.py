@@ -24,6 +24,8 @@ _PAST_MICROSECONDS = re.compile(r"[.,]\d{6}0*[1-9]")
 _TIME_FORMATS = {"date", "date-time", "time", "duration"}
 _DIGITS_OF_A_DOUBLE = 15
 _SMALL = 2**29  # Python compares integers below this quickest.
+_CONTAINERS = list, dict
+_COMPLAINT_BYTES, _STEP_BYTES = 200, 16
 _ROUNDED = "is too long for a JSON number, so the browser may have rounded it. Send it as a string of digits"
 
 
@@ -39,7 +41,8 @@ class Shape:
     def __init__(self, schemas: list[Any], root: Schema, known: dict[tuple[int, ...], "Shape"]) -> None:
         self._root = root
         self._known = known
-        self._branches = [branch for schema in schemas for branch in _branches(schema, root, ())]
+        # Each once, or a union whose branches recur under one key would double at every level.
+        self._branches = [*{id(each): each for schema in schemas for each in _branches(schema, root, ())}.values()]
         declared = [_types(branch) for branch in self._branches]
         self._types = frozenset().union(*declared) if all(declared) else frozenset()  # Empty where anything goes.
         texts = [branch for branch in self._branches if "string" in _types(branch)]
@@ -105,6 +108,23 @@ class Shape:
             raise self._wrong_type()
         self._number(value, rounded)
         return value
+
+    def worst_complaints(self, value: Any, each: int = _COMPLAINT_BYTES) -> int:
+        """The memory that pydantic would take if all of a list or an object were wrong.
+
+        It collects every complaint, and each holds its own copy of the keys that lead to it.
+        """
+        if type(value) is list:
+            inner = (item for item in value if type(item) in _CONTAINERS)
+            return len(value) * each + sum(self._items.worst_complaints(item, each + _STEP_BYTES) for item in inner)
+        shape = self._choose_branches(value) if self._is_union else self
+        return len(shape._required.union(value)) * each + sum(
+            (shape._properties.get(key) or shape._other_properties).worst_complaints(
+                item, each + _STEP_BYTES + len(key)
+            )
+            for key, item in value.items()
+            if type(item) in _CONTAINERS
+        )
 
     def _choose_branches(self, value: dict[str, Any]) -> "Shape":
         """The branches whose constants this object has, so that another branch's fields and types do not excuse it."""
@@ -180,6 +200,10 @@ class Shape:
     @cached_property
     def _objects(self) -> list[Schema]:
         return [branch for branch in self._branches if "object" in (_types(branch) or {"object"})]
+
+    @cached_property
+    def _required(self) -> frozenset[str]:
+        return frozenset().union(*(each.get("required", ()) for each in self._objects))
 
     @cached_property
     def _key_sets(self) -> list[Any]:

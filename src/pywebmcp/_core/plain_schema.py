@@ -4,6 +4,7 @@ import functools
 import itertools
 import json
 from collections.abc import Callable, Collection, Iterator, Mapping
+from contextvars import ContextVar
 from datetime import datetime, time, timedelta
 from fractions import Fraction
 from typing import Any
@@ -12,12 +13,14 @@ import pydantic
 from pydantic_core import from_json
 
 from pywebmcp._core.encoding import encode
-from pywebmcp._core.errors import SetupError
+from pywebmcp._core.errors import Refusal, SetupError
 from pywebmcp._core.exactness import Shape
 from pywebmcp._core.problems import MOST_PROBLEMS, invalid_arguments
 from pywebmcp._core.schema import Schema, map_subschemas
 
 _ADMIT_MORE = {"additionalProperties", "patternProperties", "unevaluatedProperties", "allOf", "anyOf", "oneOf", "$ref"}
+_MOST_CHECKS = 50_000
+_checks_made: ContextVar[Iterator[int]] = ContextVar("pywebmcp_checks_made")
 
 
 class PlainSchema:
@@ -47,8 +50,9 @@ class PlainSchema:
             formats.checks(name, ValueError)(functools.partial(_has_format, kind))
         keywords = {name: _as_keyword(check, jsonschema.ValidationError) for name, check in _KEYWORDS.items()}
         keywords["items"] = functools.partial(_items_unless_too_many, checker.VALIDATORS["items"])
+        counted = {name: _counted(check) for name, check in {**checker.VALIDATORS, **keywords}.items()}
         self._best_match = jsonschema.exceptions.best_match
-        extended = jsonschema.validators.extend(checker, keywords)  # type: ignore[no-untyped-call]
+        extended = jsonschema.validators.extend(checker, counted)  # type: ignore[no-untyped-call]
         self._validator = extended(schema, registry=registry, format_checker=formats)
 
     @staticmethod
@@ -67,11 +71,23 @@ class PlainSchema:
         return schema
 
     def enforce(self, values: Mapping[str, Any]) -> None:
+        _checks_made.set(itertools.count())
         errors = itertools.islice(self._validator.iter_errors(values), MOST_PROBLEMS)
         # For a union, the complaint of the branch that came closest says more than "none matched".
         closest = (self._best_match([error]) for error in errors)
         if problems := [(tuple(error.absolute_path), error.message) for error in closest]:
             raise invalid_arguments(problems)
+
+
+def _counted(check: Callable[..., Any]) -> Callable[..., Any]:
+    """The library is slow, and tries every branch of a union at every level, so a small call could take for ever."""
+
+    def counting(*args: Any) -> Any:
+        if next(_checks_made.get()) > _MOST_CHECKS:
+            raise Refusal("too_large", "The arguments are too many or too deep for this tool. Send less at a time.")
+        return check(*args)
+
+    return counting
 
 
 @functools.lru_cache(maxsize=256)

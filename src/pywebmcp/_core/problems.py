@@ -10,6 +10,7 @@ from pywebmcp._core.errors import Refusal
 Path = tuple[str | int, ...]
 
 MOST_PROBLEMS = 10
+_MOST_READ = 20_000  # Pydantic gives all of its errors or none, at a kilobyte each.
 
 EXPECTED = {
     "integer": "a whole number",
@@ -41,6 +42,8 @@ def invalid_arguments(problems: Sequence[tuple[Path, str]], most: int = MOST_PRO
 
 
 def from_validation(error: ValidationError) -> Refusal:
+    if error.error_count() > _MOST_READ:
+        return Refusal("invalid_arguments", "Thousands of the values are not valid. Send a few of them to learn why.")
     return invalid_arguments(
         [
             (each["loc"], _BY_ERROR_TYPE.get(each["type"]) or _reworded(each["msg"]))

@@ -107,7 +107,7 @@ class Exchange(Call):
         self.page_values = message.get("page")
         if message.get("id") is not None:
             self.id = self._name(message["id"])
-            self.mounts = message.get("mounts")
+            self._take_mounts(message.get("mounts") or [])
             yield from self._check_csrf(message)
         if "approval" in message:
             self.approval, self.declined = self._name(message["approval"]), message.get("declined") is True
@@ -175,12 +175,15 @@ class Exchange(Call):
         return Refusal("invalid_arguments", f"The call could not be read: {why}.")
 
     def _list(self, message: dict[str, Any]) -> Flow[dict[str, Any]]:
-        self.mounts = message.get("mounts")
+        self._take_mounts(message.get("mounts"))
         return self._lists()
 
-    def _lists(self) -> Flow[dict[str, Any]]:
-        if type(self.mounts) is not list or not all(type(each) is dict for each in self.mounts):
+    def _take_mounts(self, mounts: Any) -> None:
+        if type(mounts) is not list or not all(type(each) is dict for each in mounts):
             raise self._malformed("mounts must be a list of objects")
+        self.mounts = mounts
+
+    def _lists(self) -> Flow[dict[str, Any]]:
         began = time.time()
         # After a write this asks again, as the write may have signed the person out or changed their roles.
         self._ctx.caller = yield from self._site.framework.identify(self._ctx.request)

@@ -21,6 +21,7 @@ from pywebmcp._core.toolset import Toolset
 from pywebmcp._web import html
 from pywebmcp._web.endpoint import Exchange
 from pywebmcp._web.http import Header, Reply
+from pywebmcp._web.responses import media_type
 from pywebmcp._web.site import Site
 
 _PAGE = Markup(
@@ -28,6 +29,7 @@ _PAGE = Markup(
     '<meta name="color-scheme" content="light dark"><title>{title}</title><h1>{title}</h1>{lines}{advice}</html>'
 )
 _HTML = (("content-type", "text/html; charset=utf-8"), ("content-security-policy", "frame-ancestors 'self'"))
+_ROOM_FOR_FRAMING = 64 * 1024
 _STATUSES = {"invalid_arguments": 422, "denied": 403, "too_large": 413, "internal": 500}
 
 
@@ -86,8 +88,10 @@ class FormExchange(Exchange):
         self.key = self._name(self._query.get("tool"))
         # The token was signed for this caller, so it is the form's CSRF token too.
         mount = yield from self._open(self._query.get("token", ""))
-        pairs = list((yield from self._site.framework.read_form(self._ctx.request)))
         limit = self._site.settings.limits.call_bytes
+        if not self._may_hold_files(mount):
+            self._check_length(limit)
+        pairs = list((yield from self._site.framework.read_form(self._ctx.request)))
         if sum(len(name) + len(value) for name, value in pairs if isinstance(value, str)) > limit:
             raise Refusal("too_large", f"The form's text is over the limit of {limit} characters.")
         # With no script to make an id, the same content from the same rendering is the same call.
@@ -97,6 +101,20 @@ class FormExchange(Exchange):
         self._pairs = pairs
         self.approval, self.declined = self._query.get("approval"), "declined" in self._query
         return mount
+
+    def _may_hold_files(self, mount: Mount) -> bool:
+        offer = mount.layout.offers.get(self.key)
+        is_multipart = media_type(self._header("content-type") or "") == "multipart/form-data"
+        return is_multipart and offer is not None and bool(offer.arguments.uploads)
+
+    def _check_length(self, limit: int) -> None:
+        """Before it is read: Flask would hold a body of any size in memory, and Starlette one of a gigabyte."""
+        length = self._header("content-length") or ""
+        if not length.isdecimal() and self._header("transfer-encoding"):
+            raise self._malformed("a form needs a Content-Length")
+        # Percent-encoding triples a byte.
+        if length.isdecimal() and float(length) > 3 * limit + _ROOM_FOR_FRAMING:
+            raise Refusal("too_large", f"The form is over the limit of {limit} bytes.")
 
     def _page(self, result: Result, text: str) -> Reply:
         if result.code is None and (address := self._next_address()):

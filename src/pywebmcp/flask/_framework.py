@@ -78,7 +78,8 @@ class FlaskFramework(WebFramework):
         yield from ()
         files = request.files.items(multi=True)
         uploads = ((name, Upload(each.filename or "", each.content_type, each.stream)) for name, each in files)
-        return [*request.form.items(multi=True), *uploads]
+        pairs: list[tuple[str, str | Upload]] = [*request.form.items(multi=True), *uploads]
+        return [(name or "", value) for name, value in pairs]  # Werkzeug gives None for a part with no name.
 
     def flash(self, request: Request, text: str) -> None:
         if self._app.secret_key:
