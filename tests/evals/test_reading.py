@@ -58,3 +58,10 @@ def test_a_malformed_file_gets_one_line_with_cause_and_place(tmp_path, content, 
     [line] = str(raised.value).splitlines()
     assert line.startswith(f"{path}: ")
     assert message in line
+
+
+@pytest.mark.parametrize("content", ['[{"name": "\\ud800"}]', '{"\\ud800": 1, "\\ud800": 2}'])
+def test_half_a_character_is_refused_in_words_that_can_be_printed(tmp_path, content):
+    (tmp_path / "evals.json").write_text(content)
+    with pytest.raises(EvalsError, match=r'"\\ud800" is'):
+        load(tmp_path / "evals.json")

@@ -22,7 +22,7 @@ def load(path: str | os.PathLike[str]) -> list[Case]:
     """The cases of an evals file. Raises `EvalsError`."""
     try:
         data = json.loads(Path(path).read_bytes(), object_pairs_hook=_without_repeats)
-        if nests_deeper(json.dumps(data).encode(), _DEEPEST):
+        if nests_deeper(json.dumps(data, ensure_ascii=False).encode(), _DEEPEST):
             raise RecursionError
         return cases_of(data)
     except OSError as error:
@@ -30,6 +30,8 @@ def load(path: str | os.PathLike[str]) -> list[Case]:
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         problem = f"line {line}: not {error.encoding.upper()} text. Save the file as UTF-8"
+    except UnicodeEncodeError as error:
+        problem = f"{shown(error.object[error.start])} is half of a surrogate pair, and not a character"
     except json.JSONDecodeError as error:
         problem = f"line {error.lineno}, column {error.colno}: not valid JSON: {error.msg.removesuffix(' at')}"
     except RecursionError:
