@@ -1,8 +1,12 @@
+import math
+import operator
 from datetime import UTC, date, datetime
-from decimal import Decimal
+from decimal import ROUND_HALF_UP, Decimal, localcontext
 
 import pyarrow as pa
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from pywebmcp.dashboard import CalculatedField, Dashboard, State, Table
 from tests.dashboard.support import ask, listed_fields, page_of, refused, rows, weather, where
@@ -27,6 +31,9 @@ ROW = pa.table(
 ANSWERS = {
     "n + n * n": 16256,
     "big + 1 - zero": str(2**63),
+    "floor(big) - ceil(big - 1)": 1,
+    "big > 9223372036854775806.5": True,
+    "price * price * price * price * price * price": str(Decimal("19.99") ** 6),
     "-n": -127,
     "- -1 - -n": 128,
     "(n - 27) / 8": 12.5,
@@ -82,6 +89,50 @@ def test_each_operation_gives_the_same_on_both_engines(stored):
     assert {each.expression: rows(page, group_by=[each.id])[0][0] for each in fields} == ANSWERS
 
 
+EXACT = {"cents": Decimal("-19.99"), "fine": Decimal("0.12345"), "whole": 7}
+UNARY = {
+    "-({})": operator.neg,
+    "abs({})": abs,
+    "floor({})": math.floor,
+    "round({}, 1)": lambda x: Decimal(x).quantize(Decimal("0.1"), ROUND_HALF_UP),
+    "(cents * 1.5 + {})": lambda x: Decimal("-29.985") + x,
+}
+BINARY = {
+    "({} + {})": operator.add,
+    "({} - {})": operator.sub,
+    "({} * {})": operator.mul,
+    "least({}, {})": min,
+    "coalesce({}, {})": lambda x, y: x,
+    "if({0} > {1}, {0}, {1})": max,
+}
+
+
+def applied(operations, *operands):
+    def apply(template, *parts):
+        with localcontext(prec=60):
+            return template.format(*(text for text, _ in parts)), operations[template](*(each for _, each in parts))
+
+    return st.builds(apply, st.sampled_from(list(operations)), *operands)
+
+
+leaves = st.sampled_from(list(EXACT.items()))
+shallow = leaves | applied(UNARY, leaves) | applied(BINARY, leaves, leaves)
+
+
+@pytest.fixture(scope="module")
+def exact_board(stored):
+    types = {"cents": pa.decimal128(10, 2), "fine": pa.decimal128(38, 5), "whole": pa.int8()}
+    return Dashboard({"t": stored(pa.table({name: pa.array([EXACT[name]], kind) for name, kind in types.items()}))})
+
+
+@settings(max_examples=50)
+@given(applied(BINARY, shallow, shallow))
+def test_arithmetic_on_decimals_and_integers_is_exact(exact_board, case):
+    expression, wanted = case
+    exact_board.state = State(calculated_fields=[CalculatedField(table="t", name="x", expression=expression)])
+    assert exact_board.view().answer({"fields": ["t.x"]}).rows == [[wanted]]
+
+
 @pytest.fixture(scope="module")
 def editor():
     return page_of(board_over(ROW), writable=True)
@@ -115,7 +166,7 @@ def editor():
         ("if(n, 1, 2)", "Boolean is needed"),
         ("born > seen", "cannot be combined"),
         ("n = null", "is_null"),
-        ("r % 2", "integers and decimals"),
+        ("r % 2", "is for integers"),
         ("round(r, n)", "0 to 15 digits"),
         ("weekday(born, born)", "cannot take 2 arguments"),
         ("x + 1", "depend on itself"),

@@ -131,6 +131,32 @@ def test_a_pandas_frame_keeps_its_index_its_odd_names_and_its_late_digits():
     ]
 
 
+def test_what_pandas_alone_has_is_kept():
+    times = pd.to_datetime(["2024-01-01T00:30+01:00", None])
+    frame = pd.DataFrame(
+        {
+            "exact": [Decimal("12345678901234567890.01"), Decimal("NaN")],
+            "month": times.tz_localize(None).to_period("M"),
+            "band": pd.cut([1, math.nan], [0, 5]),
+            "complex": [1j, 2j],
+            "there": times.tz_convert("dateutil/Asia/Tokyo"),
+        },
+        index=times,
+    )
+    page = page_of(Dashboard({"t": frame}))
+    assert rows(page, fields=listed_fields(page)) == [
+        [
+            "2024-01-01T00:30:00+01:00",
+            "12345678901234567890.01",
+            "2024-01-01T00:00:00",
+            "(0.0, 5.0]",
+            "2024-01-01T08:30:00+09:00",
+        ],
+        [None] * 5,
+    ]
+    assert frame["exact"].iloc[1].is_nan()
+
+
 def test_postgres_types_of_its_own(pool):
     id = uuid.UUID(int=7)
     with pool.connection() as connection:

@@ -1,9 +1,10 @@
 """Values from an engine, as the same Python types whichever it was, and as JSON that keeps them exact."""
 
+import functools
 import math
 import struct
 from collections.abc import Callable
-from datetime import date
+from datetime import date, datetime
 from decimal import Decimal
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -18,9 +19,15 @@ _SINGLE = struct.Struct("f")
 def reader_for(term: Term) -> Callable[[Any], Any]:
     """For a value that is not null."""
     if term.zone is not None:
-        zone = ZoneInfo(term.zone)
-        return lambda instant: instant.astimezone(zone)
+        return functools.partial(_on_clock, ZoneInfo(term.zone))
     return _shortest if term.is_single else _TYPES.get(term.kind, lambda value: value)
+
+
+def _on_clock(zone: ZoneInfo, instant: datetime) -> datetime:
+    try:
+        return instant.astimezone(zone)
+    except OverflowError:  # The last day of 9999, which tables use for "no end", may be in 10000 there.
+        return instant
 
 
 def _shortest(single: float) -> float:

@@ -12,9 +12,8 @@ from sqlglot import exp
 
 from pywebmcp._core.encoding import MAX_SAFE_INTEGER
 from pywebmcp._core.problems import shorten
-from pywebmcp.dashboard._sql import Dialect, Node, Term, invalid, ordered, sql, text
+from pywebmcp.dashboard._sql import MOST_DIGITS, Dialect, Node, Term, invalid, ordered, sql, text
 
-_MOST_DIGITS = 38
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _MOMENT = re.compile(rf"{_DAY.pattern}[T ]\d\d:\d\d(:\d\d(\.\d{{1,6}}0*)?)?(Z|[+-]\d\d:?\d\d)?")
 _EXPECTED = {
@@ -125,10 +124,10 @@ def exact_number(value: int | float | str) -> Node:
     number = Decimal(str(value))
     if type(value) is float and (abs(value) > MAX_SAFE_INTEGER or float(f"{value:.15g}") != value):
         raise ValueError(value)
-    if not number.is_finite() or abs(number.adjusted()) > _MOST_DIGITS:
+    if not number.is_finite() or abs(number.adjusted()) > MOST_DIGITS:
         raise ValueError(value)
     digits = f"{abs(number) if number.is_zero() else number:f}"
-    if sum(map(str.isdigit, digits)) > _MOST_DIGITS:
+    if sum(map(str.isdigit, digits)) > MOST_DIGITS:
         raise ValueError(value)
     return exp.paren(exp.Literal(this=digits, is_string=False), copy=False)
 

@@ -18,7 +18,6 @@ _TYPES = {
     **{sign + name: ColumnType("integer") for name in _INTEGERS for sign in ("", "u")},
     "float": ColumnType("number", UNLESS_NAN, is_single=True),
     "double": ColumnType("number", UNLESS_NAN),
-    "decimal": ColumnType("decimal"),
     "varchar": ColumnType("text"),
     **dict.fromkeys(("enum", "time", "time_ns", "null", '"null"'), CAST_TO_TEXT),
     "uuid": UUID,
@@ -32,11 +31,16 @@ _TYPES = {
 }
 
 
+def _type_of(kind: Any) -> ColumnType | None:
+    return ColumnType("decimal", scale=dict(kind.children)["scale"]) if kind.id == "decimal" else _TYPES.get(kind.id)
+
+
 class DuckDB:
     dialect = Dialect(
         "duckdb",
         by_code_point=":x",
         wide_integer="CAST(:x AS HUGEINT)",
+        wide_decimal="CAST(:x AS DECIMAL(38, {scale}))",
         roundable=":x",
         clock_in_utc="MAKE_TIMESTAMP(EPOCH_US(:x))",  # AT TIME ZONE would go through a calendar for each row.
     )
@@ -47,7 +51,7 @@ class DuckDB:
     def columns(self, source: Node) -> dict[str, ColumnType | None]:
         with self._connect() as connection:
             described = connection.execute(no_rows_of(source, self.dialect)).description
-        return {name: _TYPES.get(kind.id) for name, kind, *_ in described}
+        return {name: _type_of(kind) for name, kind, *_ in described}
 
     @contextlib.contextmanager
     def session(self, limits: QueryLimits) -> Iterator[Session]:

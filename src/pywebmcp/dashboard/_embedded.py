@@ -13,6 +13,7 @@ from sqlglot import exp
 from pywebmcp._core.errors import SetupError
 from pywebmcp.dashboard._duckdb import UNLESS_NAN, DuckDB
 from pywebmcp.dashboard._engine import ALIAS, ColumnType, Stored
+from pywebmcp.dashboard._frames import prepared
 from pywebmcp.dashboard._limits import QueryLimits
 from pywebmcp.dashboard._sql import text
 
@@ -66,16 +67,16 @@ class Embedded:
 
     def _copy(self, data: Any) -> Stored:
         """DuckDB scans its own table several times faster than a frame, and the app cannot change it mid-query."""
-        data, schema = _with_schema(data)
+        frame = prepared(data)
         self._copies += 1
         table = f"table{self._copies}"
-        self._connection.register("frame", data)
+        self._connection.register("frame", frame.data)
         try:
             found = DuckDB(self._borrow).columns(exp.table_("frame"))
             # Numbered, as DuckDB would rename a column that is empty or differs from another only in case.
             columns: dict[str, tuple[str, ColumnType | None]] = {}
             copied = []
-            for number, (name, (own, kind)) in enumerate(zip(schema or found, found.items(), strict=True)):
+            for number, (name, (own, kind)) in enumerate(zip(frame.names or found, found.items(), strict=True)):
                 if kind is not None:
                     is_cleaned = kind.template == UNLESS_NAN  # Once, now, and not in every query.
                     node = (kind if is_cleaned else ColumnType(kind.kind)).term(own, "UTC").node
@@ -88,23 +89,8 @@ class Embedded:
             self._connection.execute(f"CREATE TABLE {table} AS {select.sql('duckdb')}")
         finally:
             self._connection.unregister("frame")
-        zones = {name: zone for name, kind in schema.items() if (zone := getattr(kind, "time_zone", None))}
-        return Stored(self._engine, exp.table_(table), columns, zones)
+        return Stored(self._engine, exp.table_(table), columns, frame.zones)
 
     def _borrow(self) -> Any:
         """A registered frame is known only to the connection that registered it."""
         return contextlib.nullcontext(self._connection)
-
-
-def _with_schema(data: Any) -> tuple[Any, dict[str, Any]]:
-    if nw.dependencies.is_pandas_dataframe(data) and any(name is not None for name in data.index.names):
-        # A named index is data, and DuckDB would leave it out.
-        data = data.reset_index([name for name in data.index.names if name is not None and name not in data.columns])
-    frame = nw.from_native(data, pass_through=True)
-    if not isinstance(frame, nw.DataFrame | nw.LazyFrame):
-        return data, {}
-    schema = frame.collect_schema()
-    named = {str(name): kind for name, kind in schema.items()}
-    if len(named) < len(schema):
-        raise SetupError("two of its columns have the same name.")
-    return data, named

@@ -28,6 +28,7 @@ class ColumnType(NamedTuple):
     is_instant: bool = False
     is_single: bool = False
     is_uuid: bool = False
+    scale: int = 0
 
     def term(self, column: str, zone: str) -> Term:
         stored = exp.column(column, ALIAS, quoted=True)
@@ -38,6 +39,7 @@ class ColumnType(NamedTuple):
             is_single=self.is_single,
             stored=stored if self.kind == "text" else None,
             is_uuid=self.is_uuid,
+            scale=self.scale,
         )
 
 

@@ -5,14 +5,16 @@ the text holds has no way into a query.
 """
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
+from decimal import Decimal
 
 import sqlglot
 from sqlglot import exp
 
 from pywebmcp._core.problems import shorten
 from pywebmcp.dashboard._conditions import all_of, condition, exact_number
-from pywebmcp.dashboard._operations import FUNCTIONS, OPERATORS, Constant, Operation, alike, require
-from pywebmcp.dashboard._sql import TEMPORAL, Dialect, Node, Term, invalid, ordered, sql, text
+from pywebmcp.dashboard._operations import FUNCTIONS, OPERATORS, Constant, Operation, alike, alternatives, require
+from pywebmcp.dashboard._sql import NUMERIC, TEMPORAL, Dialect, Node, Term, invalid, ordered, sql, text
 
 _COMPARISONS = {exp.EQ: "=", exp.NEQ: "!=", exp.GT: ">", exp.GTE: ">=", exp.LT: "<", exp.LTE: "<="}
 _MIRRORED = str.maketrans("<>", "><")
@@ -95,7 +97,9 @@ class _Reader:
     def _compare(self, left: Term, op: str, right: Term) -> Node:
         if isinstance(left, Constant) and not isinstance(right, Constant):
             left, op, right = right, op.translate(_MIRRORED), left
-        if isinstance(right, Constant) and (left.kind in TEMPORAL or left.is_single or right.value is None):
+        if isinstance(right, Constant) and (
+            right.value is None or left.kind in TEMPORAL or {left.kind, right.kind}.issubset(NUMERIC)
+        ):
             return condition(left, op, right.value, self._dialect)
         a, b = (ordered(each, self._dialect) for each in alike([left, right]))
         return sql(f"(:a {op} :b)", a=a, b=b)
@@ -106,11 +110,10 @@ class _Reader:
             return require(asked, "boolean") if subject is None else self._compare(self.read(subject), "=", asked)
 
         tests = self._each(branches, test)
-        *values, last = alike(
-            [*(self.read(each.args["true"]) for each in branches), self.read(otherwise or exp.null())]
-        )
+        outcomes = [*(each.args["true"] for each in branches), otherwise or exp.null()]
+        *values, last = alternatives([self.read(each) for each in outcomes], self._dialect)
         ifs = [exp.If(this=test.copy(), true=value.node.copy()) for test, value in zip(tests, values, strict=True)]
-        return Term(exp.Case(ifs=ifs, default=last.node.copy()), last.kind, last.zone)
+        return replace(last, node=exp.Case(ifs=ifs, default=last.node.copy()))
 
     @staticmethod
     def _each(nodes: Iterable[Node], build: Callable[[Node], Node]) -> list[Node]:
@@ -136,6 +139,7 @@ def _constant(node: Node) -> Constant:
 
 def _number(digits: str) -> Constant:
     try:
-        return Constant(exact_number(digits), "integer" if digits.lstrip("-").isdigit() else "number", value=digits)
+        node, scale = exact_number(digits), len(f"{Decimal(digits):f}".partition(".")[2])
+        return Constant(node, "integer" if digits.lstrip("-").isdigit() else "number", scale=scale, value=digits)
     except (ValueError, ArithmeticError):
         raise invalid(f"{shorten(digits, 40)} is not a number of at most 38 digits.") from None

@@ -2,12 +2,23 @@
 
 import functools
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from sqlglot import exp
 
-from pywebmcp.dashboard._sql import NUMERIC, WITHOUT_NAN, Dialect, Kind, Node, Term, as_double, invalid, sql
+from pywebmcp.dashboard._sql import (
+    MOST_DIGITS,
+    NUMERIC,
+    WITHOUT_NAN,
+    Dialect,
+    Kind,
+    Node,
+    Term,
+    as_double,
+    invalid,
+    sql,
+)
 from pywebmcp.dashboard._times import PARTS, clock, part
 
 
@@ -32,7 +43,20 @@ def alike(terms: Sequence[Term]) -> list[Term]:
     elif len({(each.kind, each.zone is None) for each in typed}) > 1:
         names = sorted({f"{each.kind} with a time zone" if each.zone else each.kind for each in typed})
         raise invalid(f"{' and '.join(names)} cannot be combined.")
-    return [Term(_double(each) if kind == "number" else each.node, kind, zone) for each in terms]
+    return [Term(_double(each) if kind == "number" else each.node, kind, zone, scale=each.scale) for each in terms]
+
+
+def alternatives(terms: Sequence[Term], dialect: Dialect) -> list[Term]:
+    """Values of which one will be chosen. Left to find a type for decimals, DuckDB would round to the coarsest."""
+    same = alike(terms)
+    scale = max(each.scale for each in same)
+    return [_widened(replace(each, scale=scale), dialect) if each.kind == "decimal" else each for each in same]
+
+
+def _widened(term: Term, dialect: Dialect) -> Term:
+    """So that the column's own width cannot overflow."""
+    wide = {"integer": dialect.wide_integer, "decimal": dialect.wide_decimal.format(scale=min(term.scale, MOST_DIGITS))}
+    return replace(term, node=sql(wide.get(term.kind, ":x"), x=term.node))
 
 
 def _double(term: Term) -> Node:
@@ -48,11 +72,7 @@ def require(term: Term, *kinds: Kind | str) -> Node:
 def _numbers(terms: Sequence[Term], dialect: Dialect) -> list[Term]:
     for each in terms:
         require(each, *NUMERIC)
-    # Widened, so that the column's own width cannot overflow.
-    return [
-        Term(sql(dialect.wide_integer, x=each.node), "integer") if each.kind == "integer" else each
-        for each in alike(terms)
-    ]
+    return [_widened(each, dialect) for each in alike(terms)]
 
 
 def _filled(template: str, nodes: Sequence[Node]) -> Node:
@@ -62,7 +82,13 @@ def _filled(template: str, nodes: Sequence[Node]) -> Node:
 def _exact(template: str, dialect: Dialect, *terms: Term) -> Term:
     numbers = _numbers(terms, dialect)
     node, kind = _filled(template, [each.node for each in numbers]), numbers[0].kind
-    return Term(sql(WITHOUT_NAN, x=node) if kind == "number" else node, kind)
+    scale = (sum if "*" in template else max)(each.scale for each in numbers)
+    return Term(sql(WITHOUT_NAN, x=node) if kind == "number" else node, kind, scale=scale)
+
+
+def _whole(template: str, dialect: Dialect, term: Term) -> Term:
+    """DuckDB would take an integer through a float."""
+    return _exact(":a" if term.kind == "integer" else template, dialect, term)
 
 
 def _real(template: str, dialect: Dialect, *terms: Term) -> Term:
@@ -76,31 +102,32 @@ def _typed(template: str, takes: Kind, gives: Kind, dialect: Dialect, *terms: Te
 
 
 def _remainder(dialect: Dialect, a: Term, b: Term) -> Term:
-    if alike([a, b])[0].kind == "number":
-        raise invalid("% is for integers and decimals.")
+    if alike([a, b])[0].kind != "integer":
+        raise invalid("% is for integers.")
     return _exact("(:a % NULLIF(:b, 0))", dialect, a, b)
 
 
 def _round(dialect: Dialect, term: Term, digits: Term | None = None) -> Term:
     places = "0" if digits is None else digits.value if isinstance(digits, Constant) else None
-    if places not in [str(each) for each in range(16)]:
+    if places is None or places not in [str(each) for each in range(16)]:
         raise invalid("round takes 0 to 15 digits.")
     [number] = _numbers([term], dialect)
     rounded = sql(f"ROUND({dialect.roundable}, {places})", x=number.node)
-    return Term(sql("CAST(:x AS DOUBLE)", x=rounded) if number.kind == "number" else rounded, number.kind)
+    node = sql("CAST(:x AS DOUBLE)", x=rounded) if number.kind == "number" else rounded
+    return Term(node, number.kind, scale=min(number.scale, int(places)))
 
 
 def _one_of(build: Callable[..., Node], dialect: Dialect, *terms: Term) -> Term:
-    same = alike(terms)
+    same = alternatives(terms, dialect)
     if build is not exp.Coalesce and same[0].kind == "text":
         raise invalid("least and greatest are for numbers and dates.")
     first, *rest = (each.node.copy() for each in same)
-    return Term(build(this=first, expressions=rest), same[0].kind, same[0].zone)
+    return replace(same[0], node=build(this=first, expressions=rest))
 
 
 def _nullif(dialect: Dialect, *terms: Term) -> Term:
     a, b = alike(terms)
-    return Term(sql("NULLIF(:a, :b)", a=a.node, b=b.node), a.kind, a.zone)
+    return replace(a, node=sql("NULLIF(:a, :b)", a=a.node, b=b.node))
 
 
 def _days_between(dialect: Dialect, *terms: Term) -> Term:
@@ -137,8 +164,8 @@ OPERATORS = {
 FUNCTIONS = {
     "abs": _operation(1, _exact, "ABS(:a)"),
     "round": _operation(1, _round, most=2),
-    "floor": _operation(1, _exact, "FLOOR(:a)"),
-    "ceil": _operation(1, _exact, "CEIL(:a)"),
+    "floor": _operation(1, _whole, "FLOOR(:a)"),
+    "ceil": _operation(1, _whole, "CEIL(:a)"),
     "sqrt": _operation(1, _real, "SQRT(CASE WHEN :a >= 0 THEN :a END)"),
     "ln": _operation(1, _real, "LN(CASE WHEN :a > 0 THEN :a END)"),
     "exp": _operation(1, _real, "EXP(:a)"),

@@ -40,6 +40,7 @@ class Postgres:
         "postgres",
         by_code_point='(:x COLLATE "C")',
         wide_integer="CAST(:x AS NUMERIC)",
+        wide_decimal=":x",
         roundable="CAST(:x AS NUMERIC)",
         clock_in_utc="(:x AT TIME ZONE :zone)",
     )

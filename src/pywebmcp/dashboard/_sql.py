@@ -14,6 +14,7 @@ Kind = Literal["integer", "number", "decimal", "text", "boolean", "date", "datet
 
 NUMERIC = ("integer", "number", "decimal")
 TEMPORAL = ("date", "datetime")
+MOST_DIGITS = 38
 WITHOUT_NAN = "NULLIF(:x, 'NaN')"
 
 
@@ -23,6 +24,7 @@ class Dialect(NamedTuple):
     name: str
     by_code_point: str  # Text, for ordering.
     wide_integer: str
+    wide_decimal: str  # With a place for its {scale}.
     roundable: str
     clock_in_utc: str
 
@@ -34,6 +36,7 @@ class Term:
         node: SQL that can stand as an operand with no brackets.
         zone: Set where a datetime is an instant: the zone whose clock it is read on.
         is_single: It is a 32-bit float.
+        scale: The most digits that a decimal has after its point, where the engine needs to be told.
         stored: The column before it was cast to text, which is quicker to group by.
         is_uuid: `stored` is a UUID, and an index on it can serve a filter.
     """
@@ -42,6 +45,7 @@ class Term:
     kind: Kind
     zone: str | None = None
     is_single: bool = False
+    scale: int = 0
     stored: Node | None = None
     is_uuid: bool = False
 
