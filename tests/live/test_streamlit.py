@@ -79,6 +79,14 @@ def test_a_read_sent_with_a_write_gives_the_number_on_screen(address, page, agen
     expect(page.get_by_test_id("stException")).to_contain_text("Call pywebmcp.streamlit.connect()")
 
 
+def test_one_run_makes_a_write_and_draws_it_even_above_connect(address, page, agent):
+    page.goto(f"{address}/counter")
+    agent.expect("add")
+    for count in (1, 2):
+        assert text(agent.call("add")) == ""
+        expect(page.get_by_test_id("stText")).to_have_text(f"Count {count} in run {count + 1}")
+
+
 def test_a_click_at_the_instant_of_a_call_is_not_swallowed(address, page, agent):
     open_layouts(agent, address)
     page.evaluate(

@@ -63,8 +63,19 @@ def sales():
     runpy.run_path(str(Path(__file__).parents[3] / "examples/streamlit_app/app.py"))
 
 
+def counter():
+    st.session_state.runs = st.session_state.get("runs", 0) + 1
+    st.text(f"Count {st.session_state.setdefault('count', 0)} in run {st.session_state.runs}")
+    webmcp.connect()
+
+    @webmcp.tool
+    def add() -> None:
+        """Add one."""
+        st.session_state.count += 1
+
+
 def unconnected():
     offer("never")
 
 
-st.navigation([st.Page(layouts, default=True), st.Page(sales), st.Page(unconnected)]).run()
+st.navigation([st.Page(layouts, default=True), st.Page(sales), st.Page(counter), st.Page(unconnected)]).run()

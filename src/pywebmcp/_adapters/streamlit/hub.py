@@ -10,7 +10,7 @@ from pywebmcp._adapters.streamlit.tab import Tab
 from pywebmcp._core.errors import SetupError
 from pywebmcp._live.host import LiveHost
 
-_KEY = "pywebmcp-hub"
+_HUB, _RUNTIME = "pywebmcp-hub", "pywebmcp-runtime"
 
 host = LiveHost()
 configure = host.configure
@@ -35,7 +35,13 @@ def connect(*, rerun_on_registration: bool = False) -> None:
     if tab.connected_in is run.mark:
         raise SetupError("connect() was called twice in one run. With st.navigation, only the main script calls it.")
     tab.begin_full_run(run)
-    components.runtime()(key="pywebmcp-runtime")
+
+    def before_the_script() -> None:
+        """A write comes this way, so that one run both makes it and draws it, as for a click."""
+        if tab := _hear(run.session, _RUNTIME, rerun_on_registration):
+            tab.work()
+
+    components.runtime()(key=_RUNTIME, on_batch_change=before_the_script)
     _hub(rerun_on_registration)
 
 
@@ -64,9 +70,12 @@ def _hub(rerun_on_registration: bool) -> None:
         tab.work()
         if tab.needs_rerun:
             st.rerun()
+    components.relay()(
+        key=_HUB, data=tab.for_page, on_batch_change=lambda: _hear(run.session, _HUB, rerun_on_registration)
+    )
 
-    def hear() -> None:
-        if tab := _tabs.get(run.session):
-            tab.hear(st.session_state[_KEY].get("batch"), rerun_on_status=rerun_on_registration)
 
-    components.relay()(key=_KEY, data=tab.for_page, on_batch_change=hear)
+def _hear(session: str, component: str, rerun_on_registration: bool) -> Tab | None:
+    if tab := _tabs.get(session):
+        tab.hear(st.session_state[component].get("batch"), rerun_on_status=rerun_on_registration)
+    return tab

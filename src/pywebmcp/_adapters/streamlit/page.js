@@ -10,6 +10,8 @@ const startStreamlit = () => {
 
   /** @type {Component | undefined} */
   let hub;
+  /** @type {Component | undefined} Outside the hub's fragment, so its trigger reruns the whole script. */
+  let wholeScript;
   /** @type {LiveLink | undefined} */
   let link;
   let session = "";
@@ -97,7 +99,9 @@ const startStreamlit = () => {
       const batch = { session, number: ++number, received, shown: [...shown.keys()], messages: [...outbox] };
       batchesLeaving++;
       onceSent(() => batchesLeaving--);
-      hub.setTriggerValue("batch", batch);
+      const [next] = link.unanswered();
+      const beginsWithWrite = outbox.includes(next) && JSON.parse(JSON.parse(next).body).id;
+      ((beginsWithWrite && wholeScript) || hub).setTriggerValue("batch", batch);
     }
     clearTimeout(timer);
     timer = setTimeout(exchange, RESEND_AFTER + 1);
@@ -121,7 +125,8 @@ const startStreamlit = () => {
   /** @param {[Component, boolean]} news */
   const push = ([component, isMounted]) => {
     const { data, parentElement } = component;
-    if (data.mounts) {
+    if (!data) wholeScript = component;
+    else if (data.mounts) {
       if (isMounted) markers.set(parentElement, JSON.parse(data.mounts));
       else markers.delete(parentElement);
     } else if (isMounted) {
@@ -149,10 +154,13 @@ const startStreamlit = () => {
   return { push };
 };
 
-export default () => {
+/** @param {Component} component */
+export default (component) => {
   const shared = /** @type {any} */ (globalThis);
   const early = shared.pywebmcpStreamlit ?? [];
-  if (!Array.isArray(early)) return;
-  shared.pywebmcpStreamlit = startStreamlit();
-  for (const news of early) shared.pywebmcpStreamlit.push(news);
+  if (Array.isArray(early)) {
+    shared.pywebmcpStreamlit = startStreamlit();
+    for (const news of early) shared.pywebmcpStreamlit.push(news);
+  }
+  shared.pywebmcpStreamlit.push([component, true]);
 };

@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from streamlit.runtime.scriptrunner import add_script_run_ctx, get_script_run_ctx
 from streamlit.runtime.scriptrunner_utils.script_run_context import ThreadState
+from streamlit.runtime.state import SafeSessionState
 
 T = TypeVar("T")
 
@@ -48,7 +49,13 @@ def start_worker(work: Callable[[], object]) -> threading.Thread:
     """A click aborts the script's thread at its next use of `st.session_state`. It cannot abort this one."""
     ctx = get_script_run_ctx(suppress_warning=True)
     # A run of its own, in which no widget has been drawn, so that any widget's value may be set.
-    own = None if ctx is None else dataclasses.replace(ctx, parallel_coordinator=None, shared=type(ctx.shared)())
+    own = ctx and dataclasses.replace(
+        ctx,
+        parallel_coordinator=None,
+        shared=type(ctx.shared)(),
+        # With a lock of its own, as each run has. A callback holds its run's lock while it waits for this thread.
+        session_state=SafeSessionState(ctx.session_state._state, lambda: None),
+    )
     thread = add_script_run_ctx(threading.Thread(target=work, name="pywebmcp call", daemon=True), own)
     thread.start()
     return thread
