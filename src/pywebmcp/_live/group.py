@@ -39,6 +39,7 @@ class LiveGroup:
     offered_to: tuple[str, str | None] | None = None  # The latest caller and tenant.
     _version = 0
     _shown: object = None
+    _listed_for: Mount | None = None
 
     def __init__(self, session: LiveSession, toolset: Toolset, bound: Mapping[str, Any]) -> None:
         self.session = session
@@ -108,7 +109,9 @@ class LiveGroup:
 
     def relist(self) -> Flow[bool]:
         """Ask the options again. Whether the list has changed."""
-        ctx = Context(self.session.request, Page(), Cancellation())
+        if self._listed_for is self.mount and not self.follows_state:
+            return False
+        ctx, mount = Context(self.session.request, Page(), Cancellation()), self.mount
         try:
             ctx.caller = yield from self._identify()
             listed = yield from list_tools(self.mount, ctx, self.configuration.settings)
@@ -118,6 +121,7 @@ class LiveGroup:
         shown = listed, self.mount.written, self.toolset.name, self.toolset.while_hidden
         changed, self.listed, self._shown = shown != self._shown, listed, shown
         self._version += changed
+        self._listed_for = mount
         return changed
 
     def call(self, call: Call, ctx: Context) -> Flow[Result]:
