@@ -12,6 +12,7 @@ from fastapi import FastAPI
 from playwright.sync_api import Page
 
 from benchmarks.browser import chromium, fresh_page
+from benchmarks.outside import click_and_call
 from benchmarks.report import FLOOR, OURS, Row, absolute, over_floor
 from benchmarks.timing import expect, medians
 from tests.live.hosts.nicegui import serving
@@ -45,13 +46,20 @@ _TIME = """async ([way, count]) => {
 
 
 def run(scale: float) -> Iterator[Row]:
-    with serving(__name__) as address, chromium() as browser, fresh_page(browser) as page:
+    with serving(__name__) as address:
+        with click_and_call(address, button="button", count=".count") as samplers:
+            yield Row("NiceGUI: a call, beside a mouse click", "ms", medians(samplers, 30 * scale), over_floor, 1.2)
+        yield from _inside_the_page(address, scale)
+
+
+def _inside_the_page(address: str, scale: float) -> Iterator[Row]:
+    with chromium() as browser, fresh_page(browser) as page:
         _visit(page, address)
         page.evaluate(_BY_HAND)
         times = medians({way: partial(_time, page, way) for way in ("click", "click_button", "add")}, 30 * scale)
-        title = "NiceGUI: a call, beside a button click that does the same"
-        yield Row(title, "ms", {FLOOR: times["click"], OURS: times["add"]}, over_floor, 1.2)
-        title = "NiceGUI: a call, beside a plain JavaScript tool that clicks that button"
+        title = "NiceGUI: a script's call, beside element.click()"
+        yield Row(title, "ms", {FLOOR: times["click"], OURS: times["add"]}, over_floor)
+        title = "NiceGUI: a script's call, beside a plain JavaScript tool that clicks that button"
         yield Row(title, "ms", {FLOOR: times["click_button"], OURS: times["add"]}, over_floor)
 
         tabs = max(3, round(_TABS * min(scale, 1)))

@@ -1,6 +1,8 @@
 """A call in a notebook, against a click on the host's own button. Both end when the new count is on screen."""
 
+import json
 import tempfile
+import time
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -8,7 +10,7 @@ from pathlib import Path
 from playwright.sync_api import Page
 
 from benchmarks.browser import chromium, fresh_page
-from benchmarks.report import FLOOR, OURS, Row, over_floor
+from benchmarks.report import FLOOR, OURS, Row, absolute, over_floor
 from benchmarks.timing import medians
 from tests.live.hosts import jupyterlab, marimo
 
@@ -55,6 +57,31 @@ def _():
 def _(get_count, mo):
     mo.Html(f"<b id=count>{get_count()}</b>")
 '''
+_CENSUS = '''
+import marimo
+
+app = marimo.App()
+
+@app.cell
+def _():
+    import gc, types
+    from pywebmcp._adapters.anywidget.kernel import HOST
+    from pywebmcp.anywidget import Tools
+
+    tools = Tools()
+
+    @tools.tool(read_only=True)
+    def census() -> int:
+        """Count the other tabs' sessions and closures."""
+        gc.collect()
+        closures = sum(type(each) is types.FunctionType and each.__name__ == "census" for each in gc.get_objects())
+        return len(HOST.sessions) - 1 + closures - 1
+
+    tools
+'''
+_COUNT = "async () => document.modelContext.executeTool((await document.modelContext.getTools())[0], {})"
+_TABS = 100
+_PATIENCE = 30
 _ADD = """async (button, byTool) => {
     const [tool] = await document.modelContext.getTools();
     const count = () => Number(document.getElementById("count")?.textContent);
@@ -81,7 +108,23 @@ def run(scale: float) -> Iterator[Row]:
             with marimo.serving(notebook) as address, fresh_page(browser) as page:
                 page.goto(address)
                 in_marimo = _compare("marimo", page, scale)
-    yield from (in_jupyterlab, in_marimo)
+            notebook.write_text(_CENSUS)
+            with marimo.serving(notebook, "--session-ttl=1") as address, fresh_page(browser) as page:
+                left = _left_by_tabs(page, address, max(3, round(_TABS * min(scale, 1))))
+    yield from (in_jupyterlab, in_marimo, left)
+
+
+def _left_by_tabs(page: Page, address: str, tabs: int) -> Row:
+    for _ in range(tabs):
+        with page.context.new_page() as tab:
+            tab.goto(address)
+            tab.wait_for_function("changes.length")
+    page.goto(address)
+    page.wait_for_function("changes.length")
+    deadline = time.monotonic() + _PATIENCE
+    while (left := int(json.loads(page.evaluate(_COUNT))["content"][0]["text"])) and time.monotonic() < deadline:
+        time.sleep(0.5)
+    return Row(f"marimo: sessions and closures left by {tabs} closed tabs", "events", {OURS: left}, absolute, exactly=0)
 
 
 def _compare(host: str, page: Page, scale: float) -> Row:

@@ -1,14 +1,14 @@
 """A call to Python in the page, beside a button that Python answers."""
 
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
 from playwright.sync_api import Page
 
 from benchmarks.browser import chromium, fresh_page
+from benchmarks.outside import click_and_call
 from benchmarks.report import FLOOR, OURS, Row, over_floor
-from benchmarks.timing import Sampler, expect, medians
+from benchmarks.timing import expect, medians
 from tests.live.hosts.pyodide import STARTING, serving_page
 
 _APP = '''
@@ -41,41 +41,20 @@ _TIME_IN_PAGE = f"""async (isCall) => {{
 }}"""
 
 
-def _checked(page: Page, adds: int, sample: Sampler) -> float:
-    before = page.evaluate(_SHOWN)
-    seconds = sample()
-    expect(page.evaluate(_SHOWN), before + adds)
-    return seconds
-
-
-def _timed(action: Callable[[], object]) -> float:
-    began = time.perf_counter()
-    action()
-    return time.perf_counter() - began
-
-
 def run(scale: float) -> Iterator[Row]:
-    with serving_page(_APP) as address, chromium() as browser, fresh_page(browser) as page:
-        page.goto(address)
-        page.wait_for_function("changes.length", timeout=STARTING)
-        page.hover("#add")
+    with serving_page(_APP) as address:
+        with click_and_call(address, button="#add", count="#status") as samplers:
+            yield Row("Pyodide: a call, beside a mouse click", "ms", medians(samplers, 30 * scale), over_floor, 1.2)
+        with chromium() as browser, fresh_page(browser) as page:
+            page.goto(address)
+            page.wait_for_function("changes.length", timeout=STARTING)
+            times = medians({name: partial(_in_page, page, name == OURS) for name in (FLOOR, OURS)}, 11 * scale)
+    # A scripted click is a bare function call, so this shows all that the browser and the pipeline add.
+    yield Row("Pyodide: a script's call, beside element.click()", "ms", times, over_floor)
 
-        def click() -> None:
-            page.mouse.down()
-            page.mouse.up()
 
-        # Both start outside the page, as a person's click and an agent's call do.
-        actions = {FLOOR: click, OURS: partial(page.evaluate, _CALL)}
-        outside = medians(
-            {name: partial(_checked, page, 1, partial(_timed, action)) for name, action in actions.items()}, 41 * scale
-        )
-        # A scripted click is a bare function call, so this shows all that the browser and the pipeline add.
-        inside = medians(
-            {
-                name: partial(_checked, page, 20, partial(page.evaluate, _TIME_IN_PAGE, name == OURS))
-                for name in actions
-            },
-            11 * scale,
-        )
-    yield Row("Pyodide: a call, beside a mouse click", "ms", outside, over_floor, 1.2)
-    yield Row("Pyodide: a call, beside element.click()", "ms", inside, over_floor)
+def _in_page(page: Page, is_call: bool) -> float:
+    before = page.evaluate(_SHOWN)
+    seconds = page.evaluate(_TIME_IN_PAGE, is_call)
+    expect(page.evaluate(_SHOWN), before + 20)
+    return seconds

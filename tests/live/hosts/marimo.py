@@ -17,14 +17,14 @@ window.WebSocket = class extends WebSocket { constructor(...all) { super(...all)
 
 
 @contextmanager
-def serving(notebook):
+def serving(notebook, *flags):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
         env = os.environ | dict.fromkeys(("XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME"), home)
         env |= {"MARIMO_SERVER_SKIP_UPDATE_CHECK": "1", "PYTHONPATH": str(ROOT)}
         arguments = [sys.executable, "-m", "marimo", "run", notebook, "--headless", "--host=127.0.0.1", f"-p{port}"]
-        with subprocess.Popen(arguments, cwd=home, env=env, stdin=subprocess.DEVNULL) as server:
+        with subprocess.Popen([*arguments, *flags], cwd=home, env=env, stdin=subprocess.DEVNULL) as server:
             try:
                 while not _listens(port):  # It prints its address before it listens, and nothing after.
                     assert server.poll() is None, "marimo did not start."
