@@ -9,13 +9,14 @@ import httpx
 import pytest
 
 from pywebmcp import Caller, Confirm, Toolset
+from pywebmcp._core.run_once import STORE_IS_DOWN
 from pywebmcp.stores import StoreError
 from tests.browser.site import Site
 from tests.support import PATIENCE, failure, text
 from tests.web.test_starlette import MOUNT, mount_of, post
 
 MANAGER = Caller("8", tenant="acme")
-REFUSED = "internal", "The server cannot accept changes now, so nothing was run. Try later."
+REFUSED = "internal", STORE_IS_DOWN
 
 
 class App:
@@ -98,3 +99,9 @@ def test_an_open_stream_hears_of_everything_after_an_outage(app, redis_server, c
         assert next(events) == ["*"]
         app.webmcp.invalidate(toolset="after")
         assert next(events) == ["after"]
+
+
+def test_a_write_that_is_resent_in_an_outage_is_not_said_to_have_never_run(app, redis_server):
+    assert "isError" not in app.call("write", id="resent")["result"]
+    redis_server.stop()
+    assert "may have run" in failure(app.call("write", id="resent")["result"])[1]

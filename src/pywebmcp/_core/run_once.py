@@ -13,6 +13,10 @@ ALREADY_STARTED = (
     "This call had already reached the server, but its answer was lost. "
     "The tool may have run: check the outcome before calling it again."
 )
+STORE_IS_DOWN = (
+    "The server cannot accept changes now. Try later, but check the outcome first: "
+    "if the browser sent this call twice, the first may have run."
+)
 
 
 def claim(call_id: str | None, settings: Settings) -> Flow[None]:
@@ -31,7 +35,8 @@ def claim(call_id: str | None, settings: Settings) -> Flow[None]:
 
 def store_is_down(error: StoreError) -> Refusal:
     logger.error("Writes and approvals are refused until the store works. Check the `store` setting. %s", error)
-    return Refusal("internal", "The server cannot accept changes now, so nothing was run. Try later.")
+    # Only the store could say whether this is the second copy of a call whose worker died with it.
+    return Refusal("internal", STORE_IS_DOWN)
 
 
 def was_claimed(call_id: str | None, settings: Settings) -> Flow[bool]:
