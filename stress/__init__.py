@@ -1,0 +1,1 @@
+"""Long, seeded runs that look for faults. See `docs/stress.md`."""
