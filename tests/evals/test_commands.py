@@ -2,6 +2,8 @@ import io
 import json
 import os
 import pty
+import select
+import signal
 import subprocess
 
 import pytest
@@ -73,19 +75,52 @@ def test_with_no_terminal_the_answer_is_no(shop, finished, monkeypatch):
     assert "\x1b" not in ran.stdout + ran.stderr
 
 
-def test_the_person_at_the_terminal_decides(shop):
+def ask_at_a_terminal(url, *answers, early=b""):
+    """Answer each question once it is put, with Ctrl+C for `None`. Gives the exit code, the screen and the output."""
     ours, theirs = pty.openpty()
-    command = [*PYWEBMCP, "ask", shop, "Go", "--model", "test"]
-    os.write(ours, b"\ny\nYes\n")  # Enter alone for add; yes to filling in the order, and to submitting it.
-    env = {name: value for name, value in os.environ.items() if name not in ("CI", "PYTEST_VERSION")}
-    ran = subprocess.run(
-        command, env=env, stdin=theirs, stderr=theirs, stdout=subprocess.PIPE, text=True, timeout=PATIENCE * 3
-    )
-    os.close(theirs)
-    shown = os.read(ours, 65536).decode()
-    os.close(ours)
-    assert (ran.returncode, "Ordered" in ran.stdout) == (6, True)
-    assert "size" not in ran.stdout
-    assert shown.startswith("\r\ny\r\nYes\r\n> ")  # The echo, and then no banner.
+    os.write(ours, early)
+    with subprocess.Popen(
+        [*PYWEBMCP, "ask", url, "Go", "--model", "test"],
+        env={name: value for name, value in os.environ.items() if name not in ("CI", "PYTEST_VERSION")},
+        stdin=theirs,
+        stderr=theirs,
+        stdout=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        # A test run started in the background hands down an ignored SIGINT.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        os.close(theirs)
+        shown = b""
+        try:
+            for number, answer in enumerate(answers, 1):
+                while shown.count(b"[y/N] ") < number:
+                    shown += os.read(ours, 65536)
+                if answer is None:
+                    os.killpg(process.pid, signal.SIGINT)
+                else:
+                    os.write(ours, answer)
+            output, _ = process.communicate(timeout=PATIENCE)
+            while select.select([ours], [], [], 0)[0]:
+                shown += os.read(ours, 65536)
+        except OSError:  # Everything has been read.
+            pass
+        finally:
+            process.kill()
+            os.close(ours)
+    return process.returncode, shown.decode(), output
+
+
+def test_the_person_at_the_terminal_decides(shop):
+    # Enter alone for add; yes to filling in the order, and to submitting it.
+    code, shown, output = ask_at_a_terminal(shop, b"\n", b"y\n", b"Yes\n", early=b"y\n")
+    assert (code, "Ordered" in output) == (6, True)
+    assert "size" not in output
+    assert shown.startswith("y\r\n> ")  # The echo, and then no banner.
     assert shown.count("Allow it? [y/N]") == 2
-    assert "Submit the form? [y/N]" in shown
+    assert "Submit this form? [y/N]" in shown
+
+
+def test_ctrl_c_at_a_question_is_quiet(shop):
+    code, shown, output = ask_at_a_terminal(shop, None)
+    assert (code, shown.partition("[y/N] ")[2].strip(), output) == (130, "", "")

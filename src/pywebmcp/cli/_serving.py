@@ -1,7 +1,6 @@
-"""Serves an app on loopback."""
+"""Serves an app, on loopback unless an address is given."""
 
 import errno
-import os
 import socket
 from contextlib import suppress
 from typing import Any
@@ -13,13 +12,14 @@ from pywebmcp.cli._browser import open_browser
 from pywebmcp.cli._errors import CommandError
 
 
-def listen(port: int) -> socket.socket:
+def listen(port: int, host: str = "127.0.0.1") -> socket.socket:
     """From here on, connections wait in the socket's queue until a server takes them."""
     try:
-        listener = socket.create_server(("127.0.0.1", port))
-    except OSError as error:
-        why = "is in use" if error.errno == errno.EADDRINUSE else f"cannot be used ({os.strerror(error.errno or 0)})"
-        raise CommandError(f"port {port} {why}. Choose another with --port N, or --port 0 for any.") from None
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except (OSError, TypeError) as error:
+        if getattr(error, "errno", None) == errno.EADDRINUSE:
+            raise CommandError(f"port {port} is in use. Choose another with --port N, or --port 0 for any.") from None
+        raise CommandError(f"cannot listen on {host}, port {port}: {error}.") from None
     # asyncio sets this only on sockets of its own making. Without it each reply waits 40 ms between head and body.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
@@ -32,7 +32,10 @@ def announce(what: str, listener: socket.socket, *, browse: bool) -> None:
         open_browser(url)
 
 
-class _Server(uvicorn.Server):
+class Server(uvicorn.Server):
+    def __init__(self, app: ASGIApp, **options: Any) -> None:
+        super().__init__(uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=1, **options))
+
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         # uvicorn would wait for a push stream, then cancel it with a traceback. Hanging up ends it at once.
         for connection in list(self.server_state.connections):
@@ -42,6 +45,5 @@ class _Server(uvicorn.Server):
 
 def serve(app: ASGIApp, listener: socket.socket, **options: Any) -> None:
     """Returns after Ctrl+C, which is the ordinary way to stop."""
-    config = uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=1, **options)
     with suppress(KeyboardInterrupt):
-        _Server(config).run([listener])
+        Server(app, **options).run([listener])

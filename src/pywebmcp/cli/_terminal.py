@@ -6,6 +6,7 @@ import re
 import shutil
 import sys
 import textwrap
+from typing import TextIO
 
 # Controls move the cursor or start escapes, bidi marks reorder a line, tag characters hide text in plain sight, and
 # half a surrogate pair cannot be encoded.
@@ -20,6 +21,15 @@ def safe(text: object, *, newlines: bool = False) -> str:
     plain = str(text).replace("\r\n", "\n")
     plain = plain.replace("\t", "    ") if newlines else re.sub(r"[\n\t]+", " ", plain)
     return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], plain)
+
+
+def say(*lines: str) -> None:
+    """On standard error, which leaves standard output to the command's result."""
+    print(*map(safe, lines), sep="\n", file=sys.stderr, flush=True)
+
+
+def is_terminal(*streams: TextIO | None) -> bool:
+    return all(each is not None and each.isatty() for each in streams)
 
 
 def styled(text: str, style: str) -> str:

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import signal
 import sys
 from argparse import Namespace
 from typing import Any
@@ -13,9 +12,10 @@ from pydantic_ai.models import Model, infer_model
 
 from pywebmcp.ai import PageToolset, instructions
 from pywebmcp.cli._errors import CommandError, Exit
+from pywebmcp.cli._person import Person
 from pywebmcp.cli._site import connect_options
-from pywebmcp.cli._terminal import safe
-from pywebmcp.client import Page, Result, Tool, connect
+from pywebmcp.cli._terminal import is_terminal, safe, say
+from pywebmcp.client import Result, Tool, connect
 
 _LONGEST_RESULT_SHOWN = 300
 _RETRIES = 3
@@ -35,16 +35,31 @@ def model_named(name: str) -> Model:
 
 
 async def _ask(args: Namespace, model: Model) -> int:
+    # With standard error sent elsewhere, the person would be allowing a call that they cannot see.
+    person = Person(has_window=args.headed or bool(args.cdp), has_terminal=is_terminal(sys.stdin, sys.stderr))
+    statuses = set()
+
+    def show_result(tool: Tool, arguments: dict[str, Any], result: Result) -> None:
+        statuses.add(result.status)
+        text = result.text[:_LONGEST_RESULT_SHOWN] + "…" * (len(result.text) > _LONGEST_RESULT_SHOWN)
+        say(f"  {result.status}: {text}" if text else f"  {result.status}")
+
+    async def see_through(waiting: Result) -> Result:
+        result = await person.see_through(page, waiting, args.timeout)
+        if result.prompt is not None:
+            say(f"The page asks: {result.prompt.text}", "It can be answered only in a window. Run with --headed.")
+        return result
+
     async with connect(args.url, **connect_options(args)) as page:
         if not await page.tools(wait=args.wait):
             raise CommandError("The page offers no tools.", Exit.NO_TOOL)
-        person = _Person(page, has_window=args.headed or bool(args.cdp), timeout=args.timeout)
+        page.playwright.on("dialog", person.answer_box)
         toolset = PageToolset(
             page,
-            approve=person.approve,
-            on_waiting=person.answer,
-            on_call=person.see_call,
-            on_result=person.see_result,
+            approve=lambda tool, _: person.agrees(f"  This may change something at {tool.origin}. Allow it?"),
+            on_waiting=see_through,
+            on_call=lambda tool, arguments: say(f"> {tool.name} {json.dumps(arguments, ensure_ascii=False)}"),
+            on_result=show_result,
             timeout=args.timeout,
         )
         try:
@@ -52,60 +67,4 @@ async def _ask(args: Namespace, model: Model) -> int:
         except (AgentRunError, UserError) as error:
             raise CommandError(f"The model did not finish: {error}") from None
     print(safe(ran.output, newlines=True))
-    return Exit.NOT_APPROVED if person.refused else Exit.OK
-
-
-class _Person:
-    """Talks on standard error, so that standard output holds the answer alone."""
-
-    def __init__(self, page: Page, *, has_window: bool, timeout: float) -> None:
-        self._page, self._has_window, self._timeout = page, has_window, timeout
-        self.refused = False
-
-    def see_call(self, tool: Tool, arguments: dict[str, Any]) -> None:
-        _say(f"> {tool.name} {json.dumps(arguments, ensure_ascii=False)}")
-
-    def see_result(self, tool: Tool, arguments: dict[str, Any], result: Result) -> None:
-        self.refused |= result.status == "cancelled"
-        text = result.text[:_LONGEST_RESULT_SHOWN] + "…" * (len(result.text) > _LONGEST_RESULT_SHOWN)
-        _say(f"  {result.status}: {text}" if text else f"  {result.status}")
-
-    def approve(self, tool: Tool, arguments: dict[str, Any]) -> bool:
-        return _confirm(f"  This may change something at {tool.origin}. Allow it?")
-
-    async def answer(self, waiting: Result) -> Result:
-        assert waiting.prompt is not None
-        _say(f"  The page asks: {waiting.prompt.text}")
-        for field in waiting.prompt.fields:
-            _say(f"    {': '.join(map(str, field))}")
-        if self._has_window:
-            _say("  Answer it in the browser's window.")
-            return await self._page.wait_for_person(waiting)
-        if waiting.prompt.kind == "dialog":
-            _say("  It can be answered only in a window. Run with --headed.")
-            return waiting
-        accepted = _confirm("  Submit the form?" if waiting.prompt.kind == "form" else "  Approve it?")
-        self.refused |= not accepted
-        return await self._page.answer(waiting, accepted, timeout=self._timeout)
-
-
-def _say(text: str, end: str = "\n") -> None:
-    print(safe(text), end=end, file=sys.stderr, flush=True)
-
-
-def _confirm(question: str) -> bool:
-    # With standard error sent elsewhere, the person would be answering a question that they cannot see.
-    if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
-        _say(f"{question} No: there is no terminal to ask on.")
-        return False
-    # asyncio's handler only cancels the task, which would leave the read waiting.
-    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        try:
-            _say(f"{question} [y/N] ", end="")
-            return sys.stdin.readline().strip().lower() in ("y", "yes")
-        finally:
-            signal.signal(signal.SIGINT, handler)
-    except KeyboardInterrupt:
-        signal.raise_signal(signal.SIGINT)
-        return False
+    return Exit.NOT_APPROVED if person.refusal or "cancelled" in statuses else Exit.OK

@@ -10,7 +10,7 @@ from typing import Any
 from pywebmcp.cli._errors import CommandError, Exit
 from pywebmcp.cli._person import Person
 from pywebmcp.cli._site import connect_options, explaining_no_api, waits
-from pywebmcp.cli._terminal import print_json, safe
+from pywebmcp.cli._terminal import is_terminal, print_json, safe, say
 from pywebmcp.client import Result, connect
 
 _EXITS = {
@@ -23,7 +23,7 @@ _EXITS = {
 
 
 def run(args: Namespace) -> int:
-    arguments, person = _read(args.arguments), Person(has_window=args.headed)
+    arguments, person = _read(args.arguments), Person(has_window=args.headed, has_terminal=is_terminal(sys.stdin))
     with explaining_no_api():
         result = asyncio.run(_call(args, arguments, person))
     code = Exit.NOT_APPROVED if person.refusal or result.code == "declined" else _EXITS[result.status]
@@ -71,9 +71,9 @@ def _show(result: Result) -> None:
     elif result.structured is not None:
         print_json(result.structured)
     if others := [str(block.get("type")) for block in result.content if block.get("type") != "text"]:
-        print(f"Not shown: {safe(', '.join(others))}. Use --json.", file=sys.stderr)
+        say(f"Not shown: {', '.join(others)}. Use --json.")
     if result.navigation and result.navigation.url not in result.text:
-        print(f"The page went to {safe(result.navigation.url)}.", file=sys.stderr)
+        say(f"The page went to {result.navigation.url}.")
 
 
 def _why(name: str, result: Result) -> str:

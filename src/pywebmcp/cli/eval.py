@@ -8,7 +8,7 @@ from collections import Counter
 from pywebmcp._extras import needs_extra
 from pywebmcp.cli._errors import CommandError, Exit
 from pywebmcp.cli._site import connect_options
-from pywebmcp.cli._terminal import safe
+from pywebmcp.cli._terminal import print_json, safe
 from pywebmcp.client import connect
 from pywebmcp.evals import Case, EvalsError, Outcome, load, run_case
 
@@ -26,7 +26,7 @@ def run(args: Namespace) -> int:
     matched, required = sum(each.matched for each in outcomes), sum(each.required for each in outcomes)
     if args.json:
         summary = {"url": args.url, "model": args.model, **totals, "matched": matched, "required": required}
-        print(json.dumps({**summary, "cases": [outcome.as_dict() for outcome in outcomes]}, indent=2))
+        print_json({**summary, "cases": [outcome.as_dict() for outcome in outcomes]})
     else:
         tally = ", ".join(f"{count} {status}" for status, count in totals.items())
         print(f"{tally}; {matched} of {required} required steps met")

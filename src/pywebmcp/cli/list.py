@@ -2,14 +2,13 @@
 
 import asyncio
 import json
-import sys
 from argparse import Namespace
 from typing import Any
 
 from pywebmcp._core.checks import check_origins
 from pywebmcp.cli._errors import CommandError, Exit
 from pywebmcp.cli._site import connect_options, explaining_no_api, waits
-from pywebmcp.cli._terminal import counted, print_json, safe, styled, wrapped
+from pywebmcp.cli._terminal import counted, print_json, safe, say, styled, wrapped
 from pywebmcp.client import Tool, connect
 
 _HINTS = {"readOnlyHint": "read-only", "untrustedContentHint": "untrusted output", "consequentialHint": "consequential"}
@@ -28,7 +27,7 @@ def run(args: Namespace) -> int:
         print(f"{counted(len(tools), 'tool')} at {safe(url)}")
     for origin in check_origins(args.from_origins, "--from-origin"):
         if all(tool.origin != origin for tool in tools):
-            print(f'pywebmcp list: No tools from {safe(origin)}. Has its <iframe> allow="tools"?', file=sys.stderr)
+            say(f'pywebmcp list: No tools from {origin}. Has its <iframe> allow="tools"?')
     if not tools:
         why = f"answered HTTP {status}, and" if status >= 400 else "has WebMCP, but"
         waited = f"{sum(waits(args)):g} s (see --wait, and pywebmcp check)"

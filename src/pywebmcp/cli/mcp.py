@@ -4,17 +4,15 @@ import asyncio
 import ipaddress
 import signal
 import socket
-import sys
 from argparse import Namespace
 from contextlib import nullcontext
-
-import uvicorn
 
 from pywebmcp.bridge import Bridge
 from pywebmcp.bridge._origins import Origins
 from pywebmcp.cli._errors import CommandError, Exit
-from pywebmcp.cli._serving import _Server
+from pywebmcp.cli._serving import Server, listen
 from pywebmcp.cli._site import connect_options
+from pywebmcp.cli._terminal import say
 from pywebmcp.client import connect
 
 _PORT = 8767
@@ -36,7 +34,7 @@ def run(args: Namespace) -> int:
 async def _serve(args: Namespace, origins: Origins, listener: socket.socket | None) -> None:
     async with connect(args.url, **connect_options(args)) as page:
         if not origins.allow(page.url):
-            _say("The page has left the origins that you named, so it offers no tools. See --allow-origin.")
+            say("The page has left the origins that you named, so it offers no tools. See --allow-origin.")
         bridge = await Bridge.start(
             page,
             args.url,
@@ -55,28 +53,19 @@ async def _serve_http(bridge: Bridge, listener: socket.socket, host: str | None)
     names = [host or address, address, *(["localhost"] if is_loopback else [])]
     hosts = [f"[{name}]:{port}" if ":" in name else f"{name}:{port}" for name in names]
     if not is_loopback:
-        _say("Warning: there is no sign-in. Whoever can reach this address can use the site as you.")
-    _say(f"Serving MCP at http://{hosts[0]}/mcp (Ctrl+C stops it)")
-    config = uvicorn.Config(bridge.http_app(hosts), log_level="warning", ws="none", timeout_graceful_shutdown=1)
+        say("Warning: there is no sign-in. Whoever can reach this address can use the site as you.")
+    say(f"Serving MCP at http://{hosts[0]}/mcp (Ctrl+C stops it)")
     # uvicorn stops on Ctrl+C and then passes it on, which would cancel the closing of the browser.
     previous = signal.signal(signal.SIGINT, signal.SIG_IGN)
     try:
-        await _Server(config).serve([listener])
+        await Server(bridge.http_app(hosts)).serve([listener])
     finally:
         signal.signal(signal.SIGINT, previous)
 
 
 def _listen(host: str, port: int) -> socket.socket:
-    try:
-        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-    except (OSError, TypeError) as error:
-        raise CommandError(f"cannot listen on {host}, port {port}: {error}. See --host and --port.") from None
+    listener = listen(port, host)
     if ipaddress.ip_address(listener.getsockname()[0]).is_unspecified:
         listener.close()
         raise CommandError("--host takes the one address that clients use, as every other is refused.", Exit.USAGE)
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
-
-
-def _say(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)
