@@ -52,7 +52,7 @@ class WebMCP:
         settings.setdefault("debug", app.debug)
         identify = optional_function(settings.get("identify")) or Function(self._authenticated_user, quick=True)
         self._site = Site(toolsets, settings, self._framework(identify))
-        self.approvals = Approvals(self._site.catalog.declaring, self._site.settings)
+        self.approvals = Approvals(lambda: self._site.catalog)
         # Templates find their request here, as an imported macro has no context to find it in.
         self._current: ContextVar[tuple[Visit, Scope, str]] = ContextVar("pywebmcp_visit")
         # Innermost, so that whatever middleware the app adds, before or after this, guards calls too.

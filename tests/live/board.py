@@ -104,8 +104,8 @@ class Board:
         @tool
         async def be_manager() -> None:
             """Stand in for a manager's own page."""
-            for request in await module.approvals().apending(Caller("manager")):
-                await module.approvals().aapprove(request.id, by=Caller("manager"))
+            for request in await module.approvals.apending(Caller("manager")):
+                await module.approvals.aapprove(request.id, by=Caller("manager"))
 
         self.add, self.wipe, self.secret, self.group = add, wipe, secret, mount(shelf, name="top")
 

@@ -168,7 +168,7 @@ def test_a_second_person_approves_with_no_threads(page, agent):
     )
     agent.expect("add_item", "refund")
     assert code(agent.call("refund")) == "approval_required"
-    python(page, "[request] = await approvals().apending(manager); approvals().approve(request.id, by=manager)")
+    python(page, "[request] = await approvals.apending(manager); approvals.approve(request.id, by=manager)")
     assert text(agent.call("refund")) == "Refunded."
     assert value(agent.call("add_item", {"name": "Map"})) == ["Map"]
     assert python(page, "len(results)") == 2

@@ -173,8 +173,8 @@ def test_someone_in_another_session_can_approve():
     tab = Tab(host, request="clerk")
     ask = tab.tool(answering("x"), confirm=Confirm("Sure?", by=lambda caller: caller.id == "manager"))
     assert code(tab.call(ask)) == "approval_required"
-    (request,) = host.approvals().pending(Caller("manager"))
-    host.approvals().approve(request.id, by=Caller("manager"))
+    (request,) = host.approvals.pending(Caller("manager"))
+    host.approvals.approve(request.id, by=Caller("manager"))
     assert text(tab.call(ask)) == "x"
 
 
@@ -188,9 +188,9 @@ def test_a_namesake_with_a_laxer_rule_lets_nobody_approve():
     ]
     assert all(tab.lists() for tab in tabs)
     tabs[0].call(strict)
-    assert [len(host.approvals().pending(Caller(who))) for who in ("manager", "stranger")] == [1, 0]
+    assert [len(host.approvals.pending(Caller(who))) for who in ("manager", "stranger")] == [1, 0]
     tabs[0].session.close(), tabs[1].session.close()
-    assert host.approvals().pending(Caller("stranger")) == []
+    assert host.approvals.pending(Caller("stranger")) == []
 
 
 @pytest.mark.parametrize("message", ["", "[]", '{"op":1}', '{"op":"status"}', '{"op":"call"}', '{"op":"what"}', None])

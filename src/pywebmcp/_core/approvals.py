@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from pydantic_core import from_json
 
@@ -35,18 +35,26 @@ class PendingApproval(NamedTuple):
     expires: datetime
 
 
+class Served(Protocol):
+    """What a host serves."""
+
+    @property
+    def settings(self) -> Settings: ...
+
+    def declaring(self, request: Request) -> Sequence[Toolset]:
+        """Each toolset that a request may have come from. All must allow its approver."""
+
+
 class Approvals:
     """Each method has an async twin whose name starts with `a`. With the store down they raise `StoreError`."""
 
     def __init__(
         self,
-        declaring: Callable[[Request], Sequence[Toolset]],
-        settings: Settings,
+        served: Callable[[], Served],
         wait: Callable[[Awaitable[Any]], Any] = wait_in_new_loop,
         offload: Offload = in_thread,
     ) -> None:
-        self._declaring = declaring  # Each toolset that a request may have come from. All must allow its approver.
-        self._settings = settings
+        self._served = served  # Asked on each use, as a host's settings may come later than its import.
         self._wait = wait
         self._offload = offload
 
@@ -72,7 +80,7 @@ class Approvals:
 
     def _pending(self, approver: Caller) -> Flow[list[PendingApproval]]:
         found = []
-        for request in (yield Function(self._settings.requests.waiting_in), (approver.tenant,), NO_KEYWORDS):
+        for request in (yield Function(self._served().settings.requests.waiting_in), (approver.tenant,), NO_KEYWORDS):
             if (yield from self._objection(request, approver)) is None:
                 expires = datetime.fromtimestamp(request.expires, UTC)
                 about = request.toolset, request.tool, request.caller, request.tenant, request.text
@@ -80,7 +88,8 @@ class Approvals:
         return sorted(found, key=lambda each: each.expires)
 
     def _decide(self, id: str, approver: Caller, state: State) -> Flow[None]:
-        requests = self._settings.requests
+        settings = self._served().settings
+        requests = settings.requests
         request: Request | None = yield Function(requests.find), (id,), NO_KEYWORDS
         # Another tenant's request looks the same as one that does not exist.
         if request is None or request.kind == "dialog" or request.tenant != approver.tenant:
@@ -90,7 +99,7 @@ class Approvals:
         decided = request._replace(state=state, decided_by=approver.id)
         if request.state != "pending" or not (yield Function(requests.change), (request, decided), NO_KEYWORDS):
             raise ApprovalError("This request has already been answered.")
-        yield from tell_hook(state, decided, self._settings, _arguments(request))
+        yield from tell_hook(state, decided, settings, _arguments(request))
 
     def _objection(self, request: Request, approver: Caller) -> Flow[str | None]:
         is_own = approver.id == request.caller
@@ -102,7 +111,7 @@ class Approvals:
         ctx = Context(None, Page(), Cancellation())
         ctx.caller = approver
         try:
-            toolsets = self._declaring(request)
+            toolsets = self._served().declaring(request)
             if not toolsets:
                 return "The tool is not on offer to whoever asked, so its request cannot be answered now."
             for toolset in toolsets:
@@ -122,7 +131,7 @@ class Approvals:
             asked = {name: known[name] for name in by.names if name in request.arguments and name in known}
             text = ",".join(f'"{name}":{request.arguments[name]}' for name in asked)
             untyped = {name: each for name, each in _arguments(request).items() if name in by.names}
-            guards = Guards(ctx, untyped | BoundValues(asked).read(f"{{{text}}}"), self._settings)
+            guards = Guards(ctx, untyped | BoundValues(asked).read(f"{{{text}}}"), self._served().settings)
             yield from guards.require([by])
             if guards.confirms:
                 return False  # Their own right to approve needs an approval.

@@ -87,7 +87,7 @@ class Catalog:
     def __init__(self, toolsets: Iterable[Toolset], settings: Settings, announcer: Announcer | None = None) -> None:
         self.toolsets: dict[str, Toolset] = {}
         self._announcer = announcer
-        self._settings = settings
+        self.settings = settings
         # Bounded, since under client_mount a page chooses which names to bind.
         self._layout = functools.lru_cache(maxsize=1024)(self._build_layout)
         for toolset in toolsets:
@@ -163,12 +163,12 @@ class Catalog:
     def _build_layout(self, toolset: Toolset, names: frozenset[str], size: int) -> Layout:
         """`size` is only part of the cache's key: tools may be declared after the host is set up."""
         try:
-            if not self._settings.framework.supplies_dependencies:
+            if not self.settings.framework.supplies_dependencies:
                 _refuse_host_markers(toolset)
             if toolset.tools:
                 inputs = {name for tool in toolset.tools.values() for name in tool.signature.parameters}
                 check_known(toolset.defaults.get("choices", ()), inputs, "parameter in choices")
-            return Layout(toolset, names, self._settings)
+            return Layout(toolset, names, self.settings)
         except SetupError as error:
             raise SetupError(f"Toolset {toolset.name!r}: {error}") from error.__cause__
 

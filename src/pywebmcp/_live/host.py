@@ -62,7 +62,7 @@ class LiveHost:
         wait: Callable[[Awaitable[Any]], Any] = wait_in_new_loop,
         offload: Offload = in_thread,
     ) -> None:
-        self._wait, self._offload = wait, offload
+        self.approvals = Approvals(lambda: self, wait, offload)
         self._framework = framework or Framework()
         # A session lives in one process, so by default nothing needs to be on disk.
         self._app_wide = Configuration({}, open_store(":memory:", Path()), self._framework)
@@ -86,9 +86,15 @@ class LiveHost:
         finally:
             self._overridden.reset(token)
 
-    def approvals(self) -> Approvals:
-        """The requests for approval of every open session."""
-        return Approvals(self._declaring, self._app_wide.settings, self._wait, self._offload)
+    @property
+    def settings(self) -> Settings:
+        return self._app_wide.settings
+
+    def declaring(self, request: Request) -> list[Toolset]:
+        """Closures of one name may have different rules, so only those of the person who asked have a say."""
+        groups = (group for session in list(self.sessions) for group in list(session.groups.values()))
+        wanted = request.toolset, (request.caller, request.tenant)
+        return [group.toolset for group in groups if (group.toolset.name, group.offered_to) == wanted]
 
     def _changed(self, old: Configuration, settings: LiveSettings) -> Configuration:
         given = old.given | settings
@@ -97,9 +103,3 @@ class LiveHost:
         same_store = given.get("store") == old.given.get("store")
         store = old.store if same_store else open_store(given.get("store") or ":memory:", Path())
         return Configuration(given, store, self._framework)
-
-    def _declaring(self, request: Request) -> list[Toolset]:
-        """Closures of one name may have different rules, so only those of the person who asked have a say."""
-        groups = (group for session in list(self.sessions) for group in list(session.groups.values()))
-        wanted = request.toolset, (request.caller, request.tenant)
-        return [group.toolset for group in groups if (group.toolset.name, group.offered_to) == wanted]

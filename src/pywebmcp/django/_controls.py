@@ -1,7 +1,6 @@
 """What views, signal handlers and workers call."""
 
 import functools
-from typing import cast
 
 from django.db import connection, transaction
 
@@ -11,17 +10,7 @@ from pywebmcp._core.toolset import Toolset
 from pywebmcp.django._framework import in_request_thread, on_event_loop, wait
 from pywebmcp.django._site import get_site
 
-
-class _CurrentApprovals:
-    """Looked up on each use, as the site is built from settings that do not exist yet when this is imported."""
-
-    def __getattr__(self, name: str) -> object:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        return getattr(Approvals(get_site().catalog.declaring, get_site().settings, wait, in_request_thread), name)
-
-
-approvals = cast(Approvals, _CurrentApprovals())
+approvals = Approvals(lambda: get_site().catalog, wait, in_request_thread)
 
 
 def invalidate(

@@ -44,6 +44,7 @@ class WebMCP:
         self._toolsets = list(toolsets)
         self._settings = settings
         self._sites: weakref.WeakSet[Site] = weakref.WeakSet()
+        self.approvals = Approvals(lambda: self._current_site().catalog)
         if app is not None:
             self.init_app(app)
 
@@ -78,11 +79,6 @@ class WebMCP:
         for site in self._sites:
             site.catalog.add(toolset)
         return toolset
-
-    @property
-    def approvals(self) -> Approvals:
-        """The requests for approval of the current app."""
-        return Approvals(self._current_site().catalog.declaring, self._current_site().settings)
 
     def invalidate(
         self, *, caller: Caller | Id | None = None, tenant: Id | None = None, toolset: Toolset | str | None = None

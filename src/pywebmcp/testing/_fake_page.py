@@ -78,7 +78,7 @@ class FakePage:
     @property
     def approvals(self) -> Approvals:
         """What a host's `approvals` would be, for testing `Confirm(by=...)` without an app."""
-        return Approvals(self._direct().site.catalog.declaring, self._direct().site.settings)
+        return Approvals(lambda: self._direct().site.catalog)
 
     @property
     def html(self) -> str:
