@@ -146,9 +146,13 @@ def as_sent(part, key=None):
 
 def matching(frame, field, op, value=None):
     present = frame[field].dropna()
+    # Not `each in value`: to Python, a time in the hour that repeats equals none in another zone.
+    among = (
+        present.map(lambda each: any(one <= each <= one for one in value)).astype(bool) if op.endswith("in") else None
+    )
     tests = {
-        "in": lambda: present.map(lambda each: each in value),
-        "not_in": lambda: present.map(lambda each: each not in value),
+        "in": lambda: among,
+        "not_in": lambda: ~among,
         "between": lambda: present.between(*value),
         "contains": lambda: present.str.lower().str.contains(value.lower(), regex=False),
         "starts_with": lambda: present.str.lower().str.startswith(value.lower()),
@@ -222,6 +226,7 @@ def places(in_postgres, tmp_path_factory):
     own.from_parquet(str(path)).create("data")
     data = {
         "pandas": FRAME,
+        "categories": FRAME.assign(**{TEXT: pd.Categorical(FRAME[TEXT], POOLS[TEXT][1])}),
         "polars": pl.from_arrow(ARROW),
         "arrow": ARROW,
         "parquet": Table(path, time_zone=ZONE),
@@ -235,7 +240,7 @@ def places(in_postgres, tmp_path_factory):
 
 
 @settings(max_examples=150)
-@given(query=queries(), also=st.sampled_from(["polars", "arrow", "parquet", "own duckdb", "empty"]))
+@given(query=queries(), also=st.sampled_from(["categories", "polars", "arrow", "parquet", "own duckdb", "empty"]))
 @example({"filters": [], "offset": 0, "order_by": [], "fields": list(POOLS)}, "polars")
 def test_random_queries_give_pandas_answers(places, query, also):
     names = ["empty arrow", "empty postgres"] if also == "empty" else ["pandas", "postgres", also]

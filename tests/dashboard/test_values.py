@@ -131,6 +131,18 @@ def test_a_pandas_frame_keeps_its_index_its_odd_names_and_its_late_digits():
     ]
 
 
+def test_repeated_text_in_a_large_table_is_still_text():
+    page = column(lambda table: table, ["b", "", None, "A's", "b"] * 20_000)
+    assert rows(page, group_by=["t.x"], measures=[{"op": "count"}]) == [
+        ["", 20_000],
+        ["A's", 20_000],
+        ["b", 40_000],
+        [None, 20_000],
+    ]
+    for op, given, wanted in (("=", "unknown", []), (">", "B", ["b"]), ("not_in", ["b", "c"], ["", "A's"])):
+        assert rows(page, group_by=["t.x"], filters=where("t.x", op, given)) == [[each] for each in wanted]
+
+
 def test_what_pandas_alone_has_is_kept():
     times = pd.to_datetime(["2024-01-01T00:30+01:00", None])
     frame = pd.DataFrame(

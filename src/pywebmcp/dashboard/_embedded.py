@@ -2,6 +2,7 @@
 
 import contextlib
 import glob
+import itertools
 import os
 from pathlib import Path
 from typing import Any
@@ -12,11 +13,13 @@ from sqlglot import exp
 
 from pywebmcp._core.errors import SetupError
 from pywebmcp.dashboard._duckdb import UNLESS_NAN, DuckDB
-from pywebmcp.dashboard._engine import ALIAS, ColumnType, Stored
+from pywebmcp.dashboard._engine import ALIAS, CAST_TO_TEXT, ColumnType, Stored
 from pywebmcp.dashboard._frames import prepared
 from pywebmcp.dashboard._limits import QueryLimits
 from pywebmcp.dashboard._sql import text
 
+_LARGE = 100_000
+_FEW_VALUES = 5000
 _SETTINGS: dict[str, Any] = {
     "temp_directory": "",  # Past its memory a query fails, and does not fill the disk.
     "enable_external_file_cache": False,
@@ -32,7 +35,7 @@ class Embedded:
         self._connection = duckdb.connect(config=_SETTINGS)
         self._engine = DuckDB(self._connection.cursor)
         self._paths: list[Path] = []
-        self._copies = 0
+        self._numbers = itertools.count()
 
     def add(self, data: Any) -> Stored:
         try:
@@ -67,30 +70,43 @@ class Embedded:
 
     def _copy(self, data: Any) -> Stored:
         """DuckDB scans its own table several times faster than a frame, and the app cannot change it mid-query."""
-        frame = prepared(data)
-        self._copies += 1
-        table = f"table{self._copies}"
+        frame, table = prepared(data), f"table{next(self._numbers)}"
         self._connection.register("frame", frame.data)
         try:
-            found = DuckDB(self._borrow).columns(exp.table_("frame"))
+            # A registered frame is known only to the connection that registered it.
+            found = DuckDB(lambda: contextlib.nullcontext(self._connection)).columns(exp.table_("frame"))
             # Numbered, as DuckDB would rename a column that is empty or differs from another only in case.
-            columns: dict[str, tuple[str, ColumnType | None]] = {}
-            copied = []
-            for number, (name, (own, kind)) in enumerate(zip(frame.names or found, found.items(), strict=True)):
-                if kind is not None:
-                    is_cleaned = kind.template == UNLESS_NAN  # Once, now, and not in every query.
-                    node = (kind if is_cleaned else ColumnType(kind.kind)).term(own, "UTC").node
-                    copied.append(exp.alias_(node, f"c{number}"))
-                    kind = kind._replace(template=":x") if is_cleaned else kind
-                columns[name] = f"c{number}", kind
+            copied = [
+                exp.alias_(_when_copied(kind).term(own, "UTC").node, f"c{number}")
+                for number, (own, kind) in enumerate(found.items())
+                if kind is not None
+            ]
             if not copied:
                 raise SetupError("it has no column of a type that queries can use.")
             select = exp.select(*copied, copy=False).from_(exp.table_("frame", alias=ALIAS), copy=False)
-            self._connection.execute(f"CREATE TABLE {table} AS {select.sql('duckdb')}")
+            [(rows,)] = self._connection.execute(f"CREATE TABLE {table} AS {select.sql('duckdb')}").fetchall()
         finally:
             self._connection.unregister("frame")
+        columns: dict[str, tuple[str, ColumnType | None]] = {}
+        for number, (name, kind) in enumerate(zip(frame.names or found, found.values(), strict=True)):
+            if kind is not None and kind.template == UNLESS_NAN:
+                kind = kind._replace(template=":x")
+            elif kind == ColumnType("text") and rows >= _LARGE and self._make_enum(table, f"c{number}"):
+                kind = CAST_TO_TEXT
+            columns[name] = f"c{number}", kind
         return Stored(self._engine, exp.table_(table), columns, frame.zones)
 
-    def _borrow(self) -> Any:
-        """A registered frame is known only to the connection that registered it."""
-        return contextlib.nullcontext(self._connection)
+    def _make_enum(self, table: str, column: str) -> bool:
+        """Text with few values is grouped and filtered several times faster as an enum, in a fraction of the memory."""
+        [(count,)] = self._connection.execute(f"SELECT approx_count_distinct({column}) FROM {table}").fetchall()
+        if not 0 < count <= _FEW_VALUES:
+            return False
+        values = f"SELECT DISTINCT {column} FROM {table} WHERE {column} IS NOT NULL ORDER BY 1"
+        self._connection.execute(f"CREATE TYPE {table}_{column} AS ENUM ({values})")
+        self._connection.execute(f"ALTER TABLE {table} ALTER {column} TYPE {table}_{column}")
+        return True
+
+
+def _when_copied(kind: ColumnType) -> ColumnType:
+    """NaN is removed once, and not in every query. Anything else is copied as it is."""
+    return kind if kind.template == UNLESS_NAN else ColumnType(kind.kind)
