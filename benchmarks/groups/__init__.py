@@ -18,4 +18,5 @@ GROUPS = (
     "streamlit",
     "notebooks",
     "pyodide",
+    "dashboard",
 )
