@@ -1,4 +1,5 @@
-// Bundles src/pywebmcp/_runtime into src/pywebmcp/_static, which is committed so that installing needs no Node.js.
+// Bundles src/pywebmcp/_runtime into src/pywebmcp/_static, and the Python client's agent into one script beside it.
+// The bundles are committed, so that installing needs no Node.js.
 // With --check, fails if what is committed is not what the source gives.
 
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
@@ -7,8 +8,7 @@ import { gzipSync } from "node:zlib";
 import { build } from "esbuild";
 import { minify } from "terser";
 
-const source = fileURLToPath(new URL("../src/pywebmcp/_runtime/", import.meta.url));
-const output = fileURLToPath(new URL("../src/pywebmcp/_static/", import.meta.url));
+const root = fileURLToPath(new URL("../src/pywebmcp/", import.meta.url));
 const entries = [
   "runtime",
   "calls",
@@ -26,12 +26,16 @@ const entries = [
   "live",
 ];
 
-mkdirSync(output, { recursive: true });
+const targets = [
+  ...entries.map((name) => [`_runtime/${name}.js`, `_static/${name}.js`, name === "runtime" || name === "live"]),
+  ["client/_agent/agent.js", "client/agent.min.js", true],
+];
+
+mkdirSync(`${root}_static`, { recursive: true });
 let mangleCache = {}; // Shared, so that every file agrees on the short names of `members_`.
-for (const name of entries) {
-  const isScript = name === "runtime" || name === "live";
+for (const [source, output, isScript] of targets) {
   const bundle = await build({
-    entryPoints: [`${source}${name}.js`],
+    entryPoints: [root + source],
     bundle: true,
     write: false,
     minify: true,
@@ -47,8 +51,8 @@ for (const name of entries) {
     ecma: 2022,
     compress: { passes: 3, hoist_props: true, unsafe_arrows: true },
   });
-  const file = `${output}${name}.js`;
+  const file = root + output;
   if (!process.argv.includes("--check")) writeFileSync(file, `${code}\n`);
   else if (readFileSync(file, "utf8") !== `${code}\n`) throw new Error(`${file} is out of date. Run: npm run build`);
-  console.log(`${name}.js: ${gzipSync(code, { level: 9 }).length} bytes gzipped`);
+  console.log(`${output}: ${gzipSync(code, { level: 9 }).length} bytes gzipped`);
 }

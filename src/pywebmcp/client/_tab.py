@@ -47,10 +47,9 @@ class Tab:
         self.devtools: Any = None
         self.ended: str | None = None
         self._name = f"pywebmcp_{secrets.token_hex(6)}"
-        source = (files("pywebmcp.client") / "agent.js").read_text("utf-8").replace("export default", "const start =")
-        self._script = (
-            f"(() => {{{source}\nstart({json.dumps({'name': self._name, 'argumentFormat': argument_format})});}})()"
-        )
+        source = (files("pywebmcp.client") / "agent.min.js").read_text("utf-8")
+        settings = json.dumps({"channel": self._name, "argumentFormat": argument_format})
+        self._script = f"((agentSettings) => {{if (!window[Symbol.for({self._name!r})]) {{{source}}}}})({settings})"
         self._waiters: set[asyncio.Event] = set()
 
     def start(self) -> Flow[None]:
