@@ -12,7 +12,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from hypothesis import example, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from pywebmcp import Caller
@@ -239,7 +239,7 @@ def places(in_postgres, tmp_path_factory):
     return {name: FakePage(Caller("7"), budgets=False).mount(board.data_toolset()) for name, board in boards.items()}
 
 
-@settings(max_examples=150)
+@settings(max_examples=150, suppress_health_check=[HealthCheck.too_slow])
 @given(query=queries(), also=st.sampled_from(["categories", "polars", "arrow", "parquet", "own duckdb", "empty"]))
 @example({"filters": [], "offset": 0, "order_by": [], "fields": list(POOLS)}, "polars")
 def test_random_queries_give_pandas_answers(places, query, also):

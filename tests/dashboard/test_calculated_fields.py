@@ -5,7 +5,7 @@ from decimal import ROUND_HALF_UP, Decimal, localcontext
 
 import pyarrow as pa
 import pytest
-from hypothesis import given, settings
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from pywebmcp.dashboard import CalculatedField, Dashboard, State, Table
@@ -125,7 +125,7 @@ def exact_board(stored):
     return Dashboard({"t": stored(pa.table({name: pa.array([EXACT[name]], kind) for name, kind in types.items()}))})
 
 
-@settings(max_examples=50)
+@settings(max_examples=50, suppress_health_check=[HealthCheck.too_slow])
 @given(applied(BINARY, shallow, shallow))
 def test_arithmetic_on_decimals_and_integers_is_exact(exact_board, case):
     expression, wanted = case
@@ -202,6 +202,9 @@ def test_an_overflow_is_a_failure_that_quotes_no_data(stored):
     add(page, "x", "n * n * n + r * r")  # DuckDB overflows at the first, and PostgreSQL at the second.
     said = refused(ask(page, fields=["t.x"]), "failed")
     assert said == "A value in the query is out of range, as when a calculation overflows."
+    page.call("add_widget", {"title": "X", "kind": "table", "query": {"fields": ["t.x"]}})
+    shown = value(page.call("view_widget", {"widget_id": "x"}))
+    assert (shown["query"], shown["error"]) == ({"fields": ["t.x"]}, said)
 
 
 def test_a_field_can_be_built_on_changed_and_removed():

@@ -88,7 +88,7 @@ def test_the_example_is_short_and_draws_what_the_agent_adds(page, agent):
     with streamlit.serving(script) as address:
         page.goto(address)
         expect(page.get_by_text("Ask your browser's agent")).to_be_visible(timeout=60_000)
-        page.wait_for_function("pywebmcp.state('add_widget')?.isRegistered")
+        page.wait_for_function("window.pywebmcp?.state('add_widget')?.isRegistered")
         assert "view_widget" not in agent.names()
         text(agent.call("add_widget", {"title": "Wind", "kind": "bar", "query": WIND}))
         expect(page.get_by_test_id("stVegaLiteChart").locator("svg, canvas").first).to_be_visible()

@@ -66,6 +66,7 @@ def test_the_data_tools_can_be_had_alone():
 def test_every_schema_suits_every_provider():
     tools = page_of(weather(state=WITH_A_CHART.replace(calculated_fields=[RANGE])), writable=True).tools()
     assert len(tools) == 15  # Under FakePage, a tool that is over one of Chrome's budgets would be missing.
+    assert all("description" in each for tool in tools for each in tool["inputSchema"]["properties"].values())
     for unwanted in ('"$ref"', '"null"', '"enum": []', '"format"', '"oneOf"'):
         assert unwanted not in json.dumps([tool["inputSchema"] for tool in tools])
 

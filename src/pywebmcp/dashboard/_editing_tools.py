@@ -5,7 +5,17 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from pywebmcp._core.context import Context
-from pywebmcp.dashboard._edits import find, find_page, find_widget, new_id, placed, without
+from pywebmcp.dashboard._edits import (
+    CalculatedId,
+    PageId,
+    WidgetId,
+    find,
+    find_page,
+    find_widget,
+    new_id,
+    placed,
+    without,
+)
 from pywebmcp.dashboard._query import Filters, Query
 from pywebmcp.dashboard._state import (
     CalculatedField,
@@ -45,7 +55,6 @@ class EditingTools:
         y, and perhaps a third for colour. A table takes any query.
 
         Args:
-            width: In twelfths of the page.
             page_id: By default, the selected page.
         """
         id = ""
@@ -62,18 +71,14 @@ class EditingTools:
     def configure_widget(
         self,
         ctx: Context,
-        widget_id: str,
+        widget_id: WidgetId,
         title: Title | None = None,
         kind: Chart | None = None,
         query: Query | None = None,
         width: Width | None = None,
         position: Position | None = None,
     ) -> str:
-        """Change or move a widget on the selected page. What is left out stays, and a query replaces the whole query.
-
-        Args:
-            width: In twelfths of the page.
-        """
+        """Change or move a widget. What is left out stays, and a query replaces the whole query."""
 
         def change(state: State) -> State:
             page, widget = find_widget(state, widget_id)
@@ -83,7 +88,7 @@ class EditingTools:
         self._edit(ctx, change)
         return "Changed."
 
-    def remove_widget(self, ctx: Context, widget_id: str) -> str:
+    def remove_widget(self, ctx: Context, widget_id: WidgetId) -> str:
         """Remove a widget from the selected page."""
 
         def change(state: State) -> State:
@@ -103,7 +108,7 @@ class EditingTools:
         return {"page_id": self._edit(ctx, change).page.id}
 
     def configure_page(
-        self, ctx: Context, page_id: str, title: Title | None = None, position: Position | None = None
+        self, ctx: Context, page_id: PageId, title: Title | None = None, position: Position | None = None
     ) -> str:
         """Rename or move a page."""
 
@@ -114,7 +119,7 @@ class EditingTools:
         self._edit(ctx, change)
         return "Changed."
 
-    def remove_page(self, ctx: Context, page_id: str) -> str:
+    def remove_page(self, ctx: Context, page_id: PageId) -> str:
         """Remove a page, with its widgets."""
 
         def change(state: State) -> State:
@@ -124,7 +129,7 @@ class EditingTools:
         self._edit(ctx, change)
         return "Removed."
 
-    def select_page(self, ctx: Context, page_id: str) -> str:
+    def select_page(self, ctx: Context, page_id: PageId) -> str:
         """Show the person another page of the dashboard."""
         self._edit(ctx, lambda state: state.replace(selected_page=page_id))
         return "Selected."
@@ -144,8 +149,7 @@ class EditingTools:
         """Add a field that is worked out from others in the same row, for queries, filters and widgets to use.
 
         Args:
-            expression: Such as round((high - low) * 1.8, 1). Put text in 'single' quotes and an unusual field name in
-                "double" quotes.
+            table: The table whose fields it uses.
         """
 
         def change(state: State) -> State:
@@ -155,7 +159,11 @@ class EditingTools:
         return {"field_id": self._edit(ctx, change).calculated_fields[-1].id}
 
     def configure_calculated_field(
-        self, ctx: Context, field_id: str, expression: Expression | None = None, description: Description | None = None
+        self,
+        ctx: Context,
+        field_id: CalculatedId,
+        expression: Expression | None = None,
+        description: Description | None = None,
     ) -> str:
         """Change a calculated field's expression or description. Widgets that use it follow."""
 
@@ -167,7 +175,7 @@ class EditingTools:
         self._edit(ctx, change)
         return "Changed."
 
-    def remove_calculated_field(self, ctx: Context, field_id: str) -> str:
+    def remove_calculated_field(self, ctx: Context, field_id: CalculatedId) -> str:
         """Remove a calculated field that no widget, filter or other field uses."""
 
         def change(state: State) -> State:

@@ -3,10 +3,16 @@
 import itertools
 import re
 from collections.abc import Iterable, Sequence
-from typing import Protocol, TypeVar
+from typing import Annotated, Protocol, TypeVar
+
+from pydantic import Field
 
 from pywebmcp.dashboard._sql import invalid
 from pywebmcp.dashboard._state import Page, State, Widget
+
+WidgetId = Annotated[str, Field(description="A widget on the selected page.")]
+PageId = Annotated[str, Field(description="A page of the dashboard.")]
+CalculatedId = Annotated[str, Field(description="A calculated field.")]
 
 
 class _HasId(Protocol):

@@ -28,7 +28,7 @@ class Filter(Model):
     )
 
 
-Filters = Annotated[Items[Filter], Field(max_length=20)]
+Filters = Annotated[Items[Filter], Field(max_length=20, description="A row must match all of them.")]
 
 
 class Bucket(Model):
@@ -53,7 +53,7 @@ class Query(Model):
     fields: Items[FieldId] = Field(default=(), max_length=100)
     group_by: Items[FieldId | Bucket] = Field(default=(), max_length=10)
     measures: Items[Measure] = Field(default=(), max_length=20)
-    filters: Filters = Field(default=(), description="A row must match all of them.")
+    filters: Filters = ()
     order_by: Items[Order] = Field(default=(), max_length=10)
     limit: int | None = Field(default=None, ge=1, le=10**9)
     offset: int = Field(default=0, ge=0, le=10**9)

@@ -6,9 +6,9 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from pywebmcp._core.context import Context
-from pywebmcp._core.errors import Refusal
+from pywebmcp._core.errors import Refusal, ToolError
 from pywebmcp.dashboard._cutting import cut
-from pywebmcp.dashboard._edits import find_page, find_widget
+from pywebmcp.dashboard._edits import WidgetId, find_page, find_widget
 from pywebmcp.dashboard._query import Query
 from pywebmcp.dashboard._state import Widget
 from pywebmcp.dashboard._view import View, reading
@@ -69,14 +69,14 @@ class ReadingTools:
         widgets = [each.model_dump(include={"id", "title", "kind"}) for each in page.widgets[offset:]]
         return cut(widgets, lambda shown: {**head, "widgets": shown}, offset=offset, characters=view.limits.characters)
 
-    def view_widget(self, ctx: Context, widget_id: str, offset: Offset = 0) -> Any:
+    def view_widget(self, ctx: Context, widget_id: WidgetId, offset: Offset = 0) -> Any:
         """Give the settings of a widget on the selected page, and the numbers that it shows."""
         view = self._viewers.view(ctx)
         page, widget = find_widget(view.state, widget_id)
         head = {**widget.brief(), "width": widget.width, "page_filters": [each.brief() for each in page.filters]}
         try:
-            return _answering(view, widget, offset, head)
-        except Refusal as refusal:  # Its settings are what the agent needs to repair it.
+            return _or_settings(_answering(view, widget, offset, head), head)
+        except Refusal as refusal:
             return {**head, "error": str(refusal)}
 
     def execute_query(self, ctx: Context, query: Query) -> Any:
@@ -90,6 +90,14 @@ class ReadingTools:
 
 def _holds(text: str, words: list[str]) -> bool:
     return all(word in text.casefold() for word in words)
+
+
+async def _or_settings(answer: Awaitable[dict[str, Any]], settings: dict[str, Any]) -> dict[str, Any]:
+    """They are what the agent needs to repair a widget that fails."""
+    try:
+        return await answer
+    except ToolError as error:
+        return {**settings, "error": str(error)}
 
 
 def _answering(view: View, asked: Widget | Query, offset: int, head: dict[str, Any]) -> Awaitable[dict[str, Any]]:

@@ -10,12 +10,17 @@ from pywebmcp.dashboard._model import Items, Model
 from pywebmcp.dashboard._query import Filters, Query
 
 Id = Annotated[str, Field(pattern=r"^[\w-]+$", max_length=64)]
-Title = Annotated[str, Field(min_length=1, max_length=100)]
-Chart = Literal["number", "bar", "line", "area", "pie", "scatter", "table"]
-Width = Annotated[int, Field(ge=1, le=12)]
-FieldName = Annotated[str, Field(min_length=1, max_length=64)]
-Expression = Annotated[str, Field(min_length=1, max_length=500)]
-Description = Annotated[str, Field(max_length=200)]
+Title = Annotated[str, Field(min_length=1, max_length=100, description="What the person reads above it.")]
+Chart = Annotated[
+    Literal["number", "bar", "line", "area", "pie", "scatter", "table"], Field(description="How to draw the answer.")
+]
+Width = Annotated[int, Field(ge=1, le=12, description="In twelfths of the page.")]
+FieldName = Annotated[str, Field(min_length=1, max_length=64, description="Its id will be table.name.")]
+_EXAMPLE = (
+    """Such as round((high - low) * 1.8, 1). Put text in 'single' quotes, and an unusual field name in "double"."""
+)
+Expression = Annotated[str, Field(min_length=1, max_length=500, description=_EXAMPLE)]
+Description = Annotated[str, Field(max_length=200, description="What the field means, and its unit.")]
 
 
 class Widget(Model):

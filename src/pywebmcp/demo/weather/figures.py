@@ -62,7 +62,7 @@ def figure(widget: Widget, answer: Answer) -> dict[str, Any]:
         axes = {
             name: {"title": {"text": _plain(heading(answer.titles[at]))}} for name, at in zip(axes, (x, y), strict=True)
         }
-    elif _is_named(answer, x):
+    elif _is_named(answer, x) or any(order.op for order in query.order_by):  # A ranking keeps its order.
         axes["xaxis"] = {"type": "category", "categoryarray": list(dict.fromkeys(_axis(answer, x)))}
     return {"data": data, "layout": {**axes, "showlegend": len(data) > 1}}
 
