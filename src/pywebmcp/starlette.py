@@ -21,6 +21,7 @@ from pywebmcp._web.visit import Visit, as_private
 
 with needs_extra("starlette"):
     from starlette.applications import Starlette
+    from starlette.authentication import SimpleUser
     from starlette.datastructures import MutableHeaders
     from starlette.middleware import Middleware
     from starlette.middleware.authentication import AuthenticationMiddleware
@@ -120,7 +121,13 @@ class WebMCP:
         user = scope["user"]
         if not user.is_authenticated:
             return None
-        return Caller(user.identity, roles=getattr(scope.get("auth"), "scopes", ()), user=user)
+        try:
+            identity = user.identity
+        except NotImplementedError:
+            if not isinstance(user, SimpleUser):  # Starlette 1.0 gives even that one none.
+                raise SetupError("The user has no `identity`. Give its class one, or WebMCP identify=...") from None
+            identity = user.username
+        return Caller(identity, roles=getattr(scope.get("auth"), "scopes", ()), user=user)
 
     def _require_sign_in(self) -> None:
         require_no_caller(self._site.needs_caller(), "Give WebMCP identify=..., add AuthenticationMiddleware")

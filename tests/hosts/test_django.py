@@ -9,7 +9,7 @@ from django.core.exceptions import PermissionDenied, ValidationError
 from django.core.handlers.asgi import ASGIHandler
 from django.core.handlers.wsgi import WSGIHandler
 from django.core.management import call_command
-from django.http import Http404, JsonResponse
+from django.http import Http404, HttpRequest, JsonResponse
 from django.shortcuts import render
 from django.test import AsyncClient, Client, modify_settings, override_settings
 from django.urls import path
@@ -17,6 +17,7 @@ from playwright.sync_api import expect
 
 import pywebmcp.django
 from pywebmcp import SetupError, ToolError, Toolset
+from pywebmcp.django import script
 from pywebmcp.testing import FakePage
 from tests.hosts.project import urls
 from tests.hosts.project.blog.models import Post
@@ -256,6 +257,19 @@ def test_content_security_policies(serve, page, agent, sources):
         agent.expect("whoami")
         assert value(agent.call("whoami"))[0] == "writer"
         assert page.console == []
+
+
+@pytest.mark.parametrize(
+    ("directives", "is_inline"),
+    [
+        ({"script-src": ["'self'", "'unsafe-inline'"]}, True),
+        ({"script-src": ["'self'", "'unsafe-inline'", "'sha256-abc'"]}, False),
+        ({"script-src": ["'unsafe-inline'"], "script-src-elem": ["'self'"]}, False),
+    ],
+)
+def test_the_script_is_inline_only_where_a_browser_would_run_it(directives, is_inline):
+    with override_settings(CONTENT_SECURITY_POLICY={"DIRECTIVES": directives}):
+        assert script(HttpRequest()).startswith("<script data-src=") is is_inline
 
 
 def third_party_nonce(get_response):

@@ -1,9 +1,9 @@
 import pytest
-from flask import Blueprint, Flask, abort, jsonify, render_template_string, session, stream_template_string
+from flask import Blueprint, Flask, abort, jsonify, render_template_string, request, session, stream_template_string
 from flask_login import LoginManager, UserMixin, login_user
 from flask_wtf import CSRFProtect
 
-from pywebmcp import Caller, SetupError, Toolset
+from pywebmcp import Caller, Limits, SetupError, Toolset
 from pywebmcp.flask import WebMCP
 from pywebmcp.testing import FakePage
 from tests.support import code, failure, text, value
@@ -113,3 +113,19 @@ def test_a_streamed_page_is_private_too(create_app):
     client.get("/notes/login/7")
     response = client.get("/notes/stream")
     assert (response.headers["cache-control"], "whoami" in response.text) == ("private", True)
+
+
+@pytest.mark.parametrize("how", ["read by a hook", "chunked"])
+def test_the_size_limit_holds_however_the_body_comes(notes, how):
+    app = Flask(__name__)
+    WebMCP(app, [notes], identify=lambda request: None, secret="s", store=":memory:", limits=Limits(call_bytes=100))
+    if how == "read by a hook":
+        app.before_request(lambda: request.get_data() and None)
+    chunked = {"HTTP_TRANSFER_ENCODING": "chunked", "wsgi.input_terminated": True} if how == "chunked" else {}
+    response = app.test_client().post("/webmcp/call", json={"args": "x" * 200}, environ_overrides=chunked)
+    assert (response.status_code, response.json["code"]) == (413, "too_large")
+
+
+def test_a_tools_form_cannot_go_inside(create_app):
+    with create_app().test_request_context(), pytest.raises(SetupError, match="webmcp_form takes"):
+        render_template_string("{{ webmcp_form('notes', 'whoami', inside=True) }}")

@@ -16,7 +16,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from jinja2 import DictLoader, Environment
 from starlette.applications import Starlette
-from starlette.authentication import AuthCredentials, AuthenticationBackend, SimpleUser
+from starlette.authentication import AuthCredentials, AuthenticationBackend, BaseUser, SimpleUser
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.middleware.authentication import AuthenticationMiddleware
@@ -290,11 +290,16 @@ def test_start_up_says_when_nothing_identifies_callers(notes):
         pass
 
 
-def test_the_default_caller_is_starlettes_user(notes):
+class EarlySimpleUser(SimpleUser):
+    identity = BaseUser.identity  # As in Starlette 1.0.
+
+
+@pytest.mark.parametrize("user", [SimpleUser, EarlySimpleUser])
+def test_the_default_caller_is_starlettes_user(notes, user):
     class Backend(AuthenticationBackend):
         async def authenticate(self, connection):
             if name := connection.headers.get("x-user"):
-                return AuthCredentials(["editor"]), SimpleUser(name)
+                return AuthCredentials(["editor"]), user(name)
             return None
 
     notes.tool(lambda caller: [caller.id, *caller.roles], name="whoami")

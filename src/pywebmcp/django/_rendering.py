@@ -37,7 +37,7 @@ def script(request: HttpRequest, *, nonce: str | None = None, inline: bool | Non
     if nonce is None and (allowed is None or any("nonce" in each.lower() for each in allowed)):
         nonce = _nonce(request)
     if inline is None:
-        inline = allowed is None or nonce is not None or "'unsafe-inline'" in allowed
+        inline = allowed is None or nonce is not None or _allows_inline(allowed)
     return SafeString(get_site().script(base_path(), nonce=nonce, inline=inline))
 
 
@@ -140,8 +140,13 @@ def _errors(source: BaseForm) -> dict[str, Any]:
 def _allowed_scripts() -> list[str] | None:
     """The sources of scripts in Django's own Content Security Policy, or in django-csp's."""
     policy = getattr(settings, "SECURE_CSP", None) or getattr(settings, "CONTENT_SECURITY_POLICY", {}).get("DIRECTIVES")
-    sources = (policy or {}).get("script-src") or (policy or {}).get("default-src")
+    sources = next(filter(None, map((policy or {}).get, ("script-src-elem", "script-src", "default-src"))), None)
     return None if sources is None else [repr(each) if not isinstance(each, str) else each for each in sources]
+
+
+def _allows_inline(sources: list[str]) -> bool:
+    """A browser ignores 'unsafe-inline' beside a hash."""
+    return "'unsafe-inline'" in sources and not any(each.startswith("'sha") for each in sources)
 
 
 def _nonce(request: HttpRequest) -> str | None:

@@ -114,7 +114,7 @@ class WebMCP:
             inside: Give an element to put inside the form, for a template that cannot reach its tag.
             **values: For a WTForms form, `name`, `description` and `title`. For a tool, bound values.
         """
-        if tool is not None:
+        if tool is not None and not inside:
             return run_sync(_visit().tool_form(_request(), _base(), source, tool, values, autosubmit))
         if not hasattr(source, "form_errors"):
             raise SetupError(f"webmcp_form takes a WTForms form, or a toolset and a tool's name, not {source!r}.")
@@ -142,9 +142,10 @@ def _endpoint(name: str) -> Response:
     site, current = _site(), _request()
     header, limit, body = header_lookup(current.environ), site.settings.limits.call_bytes, None
     if current.method == "POST" and name in MESSAGES:
-        current.max_content_length = min(limit, current.max_content_length or limit)
+        # Werkzeug cuts a chunked body at its limit in silence, and ignores a limit set after a hook has read the body.
+        current.max_content_length = min(limit + 1, current.max_content_length or limit + 1)
         with contextlib.suppress(RequestEntityTooLarge):
-            body = current.get_data()
+            body = data if len(data := current.get_data()) <= limit else None
     ctx = Context(current, Page(header), Cancellation())
     reply = run_sync(
         answer(site, current.method, name, current.environ.get("QUERY_STRING", ""), header, body, ctx, False)
