@@ -3,20 +3,19 @@
 A tool belongs to the whole page, unless it is declared in a `with scope()` or a `with inside(element)` block.
 """
 
-import contextlib
-import dataclasses
-import functools
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, ParamSpec, TypeVar, Unpack, overload
-
-from pywebmcp._adapters.pyodide.place import Place, Scope, current_place
-from pywebmcp._adapters.pyodide.session import PageSession
-from pywebmcp._adapters.pyodide.waiting import wait
-from pywebmcp._core.options import ToolOptions
-from pywebmcp._core.threads import inline
-from pywebmcp._core.toolset import Toolset
+from pywebmcp._adapters.pyodide.api import (
+    approvals,
+    configure,
+    inside,
+    mount,
+    on_change,
+    override,
+    refresh,
+    registered_tools,
+    scope,
+    tool,
+)
 from pywebmcp._live.group import LiveGroup
-from pywebmcp._live.host import LiveHost
 from pywebmcp._live.registered import RegisteredTool, RegisteredTools
 from pywebmcp._live.tool import LiveTool
 
@@ -36,77 +35,3 @@ __all__ = [
     "scope",
     "tool",
 ]
-
-P = ParamSpec("P")
-R = TypeVar("R")
-
-_host = LiveHost(wait=wait, offload=inline)
-configure = _host.configure
-override = _host.override
-approvals = _host.approvals
-
-
-@functools.cache
-def _session() -> PageSession:
-    return PageSession(_host)
-
-
-@overload
-def tool(
-    function: Callable[P, R], /, *, while_hidden: bool = False, **options: Unpack[ToolOptions]
-) -> LiveTool[P, R]: ...
-@overload
-def tool(
-    *, while_hidden: bool = False, **options: Unpack[ToolOptions]
-) -> Callable[[Callable[P, R]], LiveTool[P, R]]: ...
-def tool(function: Any = None, /, *, while_hidden: bool = False, **options: Any) -> Any:
-    """Make a function a tool. It replaces one of the same name that was declared in the same place."""
-    if function is None:
-        return functools.partial(tool, while_hidden=while_hidden, **options)
-    return _session().add_tool(function, options, while_hidden=while_hidden)
-
-
-def mount(toolset: Toolset, /, **bound: Any) -> LiveGroup:
-    """Offer a toolset's tools, with these values for its `Bound` parameters."""
-    return _session().add_group(toolset, bound)
-
-
-@contextlib.contextmanager
-def scope() -> Iterator[None]:
-    """What is declared in this block lasts until the block ends. Await in it for as long as the tools are needed."""
-    opened = Scope()
-    with contextlib.closing(opened), _placed(dataclasses.replace(current_place.get(), scope=opened)):
-        yield
-
-
-def inside(element: Any, /) -> contextlib.AbstractContextManager[None]:
-    """What is declared in this block is offered while the DOM element shows, until it is removed or emptied."""
-    if getattr(element, "nodeType", None) != 1:
-        raise TypeError(f"inside takes a DOM element, not {element!r}.")
-    return _placed(dataclasses.replace(current_place.get(), element=element))
-
-
-def on_change(callback: Callable[[], object], /) -> Callable[[], None]:
-    """Call this soon after any tool's state may have changed. Gives a function that stops it."""
-    return _session().listen(callback)
-
-
-def refresh() -> None:
-    """Ask every option again. Only a change with no call, no event and no trace in the DOM needs this."""
-    _session().refresh_now()
-
-
-def registered_tools(
-    *, from_origins: Sequence[str] = (), on_change: Callable[[], object] = lambda: None
-) -> RegisteredTools:
-    """A live list of the tools that this document may call, whoever registered them."""
-    return _session().watch(from_origins, on_change)
-
-
-@contextlib.contextmanager
-def _placed(place: Place) -> Iterator[None]:
-    token = current_place.set(place)
-    try:
-        yield
-    finally:
-        current_place.reset(token)

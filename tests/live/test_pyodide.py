@@ -18,7 +18,7 @@ PRELUDE = """
 import asyncio, gc, weakref
 from pywebmcp import Caller, Confirm
 from pywebmcp.pyodide import *
-from pywebmcp.pyodide import _session
+from pywebmcp._adapters.pyodide.api import _session
 
 def new_box():
     return document.body.appendChild(document.createElement("div"))
@@ -97,6 +97,24 @@ def test_tools_follow_their_element(page, agent):
     python(page, "box.remove()")
     agent.expect("add_item")
     assert python(page, "kept.group.token in _session().groups") is False
+
+
+def test_a_page_wide_tool_outlives_its_block_and_sees_local_types(page, agent):
+    python(
+        page,
+        """
+        def draw():
+            Size = int
+            with scope():
+                @tool(page_wide=True, description="Double.")
+                def double(size: "Size"):
+                    return size * 2
+
+        draw()
+        """,
+    )
+    agent.expect("add_item", "double")
+    assert value(agent.call("double", {"size": 4})) == 8
 
 
 def test_it_lists_calls_and_cancels_the_documents_tools(page, agent):

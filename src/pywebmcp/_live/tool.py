@@ -1,10 +1,11 @@
-"""A closure that is a tool in one session."""
+"""A closure that is a tool in one session, and the decorator that makes one."""
 
 import functools
 from collections.abc import Callable
-from typing import Any, Generic, ParamSpec, TypeVar
+from typing import Any, Generic, ParamSpec, Protocol, TypeVar, Unpack, overload
 
 from pywebmcp._core.markers import Source
+from pywebmcp._core.options import ToolOptions
 from pywebmcp._live.declaring import Declaration
 from pywebmcp._live.group import LiveGroup
 from pywebmcp._live.state import ToolState
@@ -48,3 +49,33 @@ class LiveTool(Generic[P, R]):
         if len(args) > len(names) or not kwargs.keys().isdisjoint(names[: len(args)]):
             raise TypeError(f"{self.declaration.key} takes these arguments, once each: {', '.join(names) or 'none'}.")
         return dict(zip(names, args, strict=False)) | kwargs
+
+
+class LiveOptions(ToolOptions, total=False):
+    while_hidden: bool
+    page_wide: bool
+
+
+class _Decorator(Protocol):
+    def __call__(self, function: Callable[P, R], /) -> LiveTool[P, R]: ...
+
+
+class ToolDecorator(Protocol):
+    @overload
+    def __call__(self, function: Callable[P, R], /, **options: Unpack[LiveOptions]) -> LiveTool[P, R]:
+        """Offer a function as a tool while this part of the page is on screen."""
+
+    @overload
+    def __call__(self, /, **options: Unpack[LiveOptions]) -> _Decorator:
+        """Offer the decorated function as a tool while this part of the page is on screen."""
+
+
+def tool_decorator(declare: Callable[..., LiveTool[Any, Any]]) -> ToolDecorator:
+    """Let a host's `tool`, a function or a method, also be called with options alone, which gives a decorator."""
+    with_function = declare.__code__.co_posonlyargcount
+
+    @functools.wraps(declare)
+    def tool(*args: Any, **options: Any) -> Any:
+        return functools.partial(declare, *args, **options) if len(args) < with_function else declare(*args, **options)
+
+    return tool

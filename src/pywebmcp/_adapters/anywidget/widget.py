@@ -1,7 +1,7 @@
 """The widget."""
 
 from collections.abc import Callable
-from typing import Any, ParamSpec, TypeVar, Unpack, overload
+from typing import Any
 
 import anywidget
 import traitlets
@@ -9,15 +9,11 @@ import traitlets
 from pywebmcp._adapters.anywidget.kernel import current_kernel
 from pywebmcp._adapters.anywidget.session import WidgetSession
 from pywebmcp._core.errors import SetupError
-from pywebmcp._core.options import ToolOptions
 from pywebmcp._core.tool import declared_name
 from pywebmcp._core.toolset import Toolset
 from pywebmcp._live.group import LiveGroup
 from pywebmcp._live.script import live_script
-from pywebmcp._live.tool import LiveTool
-
-P = ParamSpec("P")
-R = TypeVar("R")
+from pywebmcp._live.tool import LiveTool, tool_decorator
 
 
 class Tools(anywidget.AnyWidget):
@@ -42,31 +38,10 @@ class Tools(anywidget.AnyWidget):
         self.on_msg(lambda widget, content, _buffers: widget.session.hear(content))
         self.session.kernel.adopt(self)
 
-    @overload
+    @tool_decorator
     def tool(
-        self,
-        function: Callable[P, R],
-        /,
-        *,
-        while_hidden: bool = False,
-        page_wide: bool = False,
-        **options: Unpack[ToolOptions],
-    ) -> LiveTool[P, R]: ...
-
-    @overload
-    def tool(
-        self, /, *, while_hidden: bool = False, page_wide: bool = False, **options: Unpack[ToolOptions]
-    ) -> Callable[[Callable[P, R]], LiveTool[P, R]]: ...
-
-    def tool(
-        self,
-        function: Callable[..., Any] | None = None,
-        /,
-        *,
-        while_hidden: bool = False,
-        page_wide: bool = False,
-        **options: Unpack[ToolOptions],
-    ) -> Any:
+        self, function: Callable[..., Any], /, *, while_hidden: bool = False, page_wide: bool = False, **options: Any
+    ) -> LiveTool[Any, Any]:
         """Declare a function as a tool, in place of this widget's earlier one of that name.
 
         Args:
@@ -75,19 +50,13 @@ class Tools(anywidget.AnyWidget):
             page_wide: Keep it on offer until the widget is closed, though its output be cleared.
             options: As for `Toolset.tool`.
         """
-
-        def declare(function: Callable[P, R]) -> LiveTool[P, R]:
-            if not callable(function):
-                raise SetupError(f"tool() takes a function, not {function!r}. Options go by keyword: name=...")
-            self._check_open()
-            self._declared = {key: old for key, old in self._declared.items() if old.group.token in self.session.groups}
-            key = declared_name(function, options)
-            tool = self.session.declare(function, options, while_hidden=while_hidden, replacing=self._declared.get(key))
-            self._declared[key] = tool
-            self.session.place(tool.group, page_wide=page_wide)
-            return tool
-
-        return declare if function is None else declare(function)
+        self._check_open()
+        self._declared = {key: old for key, old in self._declared.items() if old.group.token in self.session.groups}
+        key = declared_name(function, options)
+        tool = self.session.declare(function, options, while_hidden=while_hidden, replacing=self._declared.get(key))
+        self._declared[key] = tool
+        self.session.place(tool.group, page_wide=page_wide)
+        return tool
 
     def mount(self, toolset: Toolset, /, *, page_wide: bool = False, **bound: Any) -> LiveGroup:
         """Offer a toolset, in place of this widget's earlier mount of that name and those values."""

@@ -3,62 +3,36 @@
 import contextvars
 import inspect
 from collections.abc import Callable, Sequence
-from typing import Any, ParamSpec, Protocol, TypeVar, Unpack, overload
+from typing import Any, Unpack
 
 from nicegui import background_tasks, ui
 
 from pywebmcp._adapters.nicegui.elements import Lifetime, Scope, variables_in_scope
 from pywebmcp._adapters.nicegui.tab import current_tab, host
-from pywebmcp._core.options import ToolOptions
 from pywebmcp._core.toolset import Toolset
 from pywebmcp._live.group import LiveGroup
 from pywebmcp._live.host import LiveSettings
 from pywebmcp._live.registered import RegisteredTools
-from pywebmcp._live.tool import LiveTool
-
-P = ParamSpec("P")
-R = TypeVar("R")
+from pywebmcp._live.tool import LiveTool, tool_decorator
 
 configure = host.configure
 approvals = host.approvals
 
 
-class _Decorator(Protocol):
-    def __call__(self, function: Callable[P, R], /) -> LiveTool[P, R]: ...
-
-
-@overload
+@tool_decorator
 def tool(
-    function: Callable[P, R], /, *, while_hidden: bool = False, page_wide: bool = False, **options: Unpack[ToolOptions]
-) -> LiveTool[P, R]: ...
-
-
-@overload
-def tool(*, while_hidden: bool = False, page_wide: bool = False, **options: Unpack[ToolOptions]) -> _Decorator: ...
-
-
-def tool(
-    function: Callable[..., Any] | None = None,
-    /,
-    *,
-    while_hidden: bool = False,
-    page_wide: bool = False,
-    **options: Unpack[ToolOptions],
-) -> LiveTool[..., Any] | _Decorator:
+    function: Callable[..., Any], /, *, while_hidden: bool = False, page_wide: bool = False, **options: Any
+) -> LiveTool[Any, Any]:
     """Make a function a tool while the enclosing element is on screen.
 
     Args:
         while_hidden: Offer it for as long as the element exists, shown or not.
         page_wide: Offer it until the page closes. Declaring the name again replaces it.
     """
-
-    def declare(function: Callable[P, R], /) -> LiveTool[P, R]:
-        tab = current_tab()
-        declared = variables_in_scope().run(lambda: tab.declare(function, options, while_hidden=while_hidden))
-        tab.place(declared.group, page_wide=page_wide)
-        return declared
-
-    return declare if function is None else declare(function)
+    tab = current_tab()
+    declared = variables_in_scope().run(lambda: tab.declare(function, options, while_hidden=while_hidden))
+    tab.place(declared.group, page_wide=page_wide)
+    return declared
 
 
 def mount(toolset: Toolset, /, *, page_wide: bool = False, **bound: Any) -> LiveGroup:

@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Callable, Hashable, Iterator
 from contextvars import ContextVar
-from typing import Any, ParamSpec, TypeVar, Unpack, overload
+from typing import Any
 
 from pydantic_core import to_json
 
@@ -11,55 +11,31 @@ from pywebmcp._adapters.streamlit import components
 from pywebmcp._adapters.streamlit.hub import connected_tab, host
 from pywebmcp._adapters.streamlit.places import Place
 from pywebmcp._adapters.streamlit.runs import current_run, stop_if_superseded
-from pywebmcp._core.options import ToolOptions
 from pywebmcp._core.tool import declared_name
 from pywebmcp._core.toolset import Toolset
 from pywebmcp._live.group import LiveGroup
 from pywebmcp._live.session import LiveSession
-from pywebmcp._live.tool import LiveTool
-
-P = ParamSpec("P")
-R = TypeVar("R")
+from pywebmcp._live.tool import LiveTool, tool_decorator
 
 _gathering: ContextVar[tuple[str | None, list[Place]] | None] = ContextVar("pywebmcp_together", default=None)
 
 
-@overload
+@tool_decorator
 def tool(
-    function: Callable[P, R], /, *, while_hidden: bool = False, page_wide: bool = False, **options: Unpack[ToolOptions]
-) -> LiveTool[P, R]: ...
-
-
-@overload
-def tool(
-    *, while_hidden: bool = False, page_wide: bool = False, **options: Unpack[ToolOptions]
-) -> Callable[[Callable[P, R]], LiveTool[P, R]]: ...
-
-
-def tool(
-    function: Callable[..., Any] | None = None,
-    /,
-    *,
-    while_hidden: bool = False,
-    page_wide: bool = False,
-    **options: Unpack[ToolOptions],
-) -> Any:
+    function: Callable[..., Any], /, *, while_hidden: bool = False, page_wide: bool = False, **options: Any
+) -> LiveTool[Any, Any]:
     """Offer a function while this place in the script is on screen.
 
     Args:
         while_hidden: Offer it in an unselected tab or a collapsed expander too.
         page_wide: Keep it until `unmount()` or the tab closes, though later runs do not declare it.
     """
-
-    def declare(function: Callable[P, R]) -> LiveTool[P, R]:
-        name = declared_name(function, options)
-        session, place = _claim(("tool", name, getattr(function, "__qualname__", None)), page_wide)
-        declared = session.declare(function, options, while_hidden=while_hidden or page_wide, replacing=place.tool)
-        place.tool, place.group = declared, declared.group
-        _show(place)
-        return declared
-
-    return declare if function is None else declare(function)
+    name = declared_name(function, options)
+    session, place = _claim(("tool", name, getattr(function, "__qualname__", None)), page_wide)
+    declared = session.declare(function, options, while_hidden=while_hidden or page_wide, replacing=place.tool)
+    place.tool, place.group = declared, declared.group
+    _show(place)
+    return declared
 
 
 def mount(toolset: Toolset, /, **bound: Any) -> LiveGroup:

@@ -99,9 +99,7 @@ class Tab:
     def _only_reads(self, message: dict[str, Any]) -> bool:
         with contextlib.suppress(KeyError, TypeError, ValueError):  # The session refuses such a call.
             call = from_json(message["body"])
-            for each in from_json(self.session.groups[call["token"]].listed.json):
-                if each.get("key", each["name"]) == call["tool"]:
-                    return each["annotations"]["readOnlyHint"] is True
+            return self.session.groups[call["token"]].toolset.tools[call["tool"]].read_only
         return False
 
     def _post(self, text: str) -> None:
