@@ -219,5 +219,5 @@ def test_with_no_dialog_the_caller_approves_through_the_app(open_page, declare, 
 def test_with_the_store_down_approvals_fail_closed_even_for_a_read(declare, ran, tmp_path):
     (tmp_path / "folder").write_text("a file is in the way")
     page = FakePage(Caller("7"), store=tmp_path / "folder" / "store").mount(declare(read_only=True))
-    assert "nothing was run" in failure(page.call("refund", {"amount": 5}, approve=True))[1]
+    assert "cannot accept changes" in failure(page.call("refund", {"amount": 5}, approve=True))[1]
     assert ran == []

@@ -86,7 +86,7 @@ def test_with_the_store_down_reads_work_and_writes_fail_closed_until_it_is_back(
     (tmp_path / "folder").write_text("a file is in the way")
     client, token = opened(notes, store=tmp_path / "folder" / "store")
     assert value(result(post(client, token))) == 0
-    assert "nothing was run" in failure(result(post(client, token, "save", id="a")))[1]
+    assert "cannot accept changes" in failure(result(post(client, token, "save", id="a")))[1]
     assert saved == []
     assert "`store` setting" in caplog.text
     (tmp_path / "folder").unlink()
