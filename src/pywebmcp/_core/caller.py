@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 from uuid import UUID
 
+from pywebmcp._core.errors import SetupError
+
 Id = str | int | UUID
 
 _NO_TENANTS: Mapping[str, "Membership"] = {}
@@ -73,6 +75,12 @@ class Caller:
 
     def __repr__(self) -> str:
         return f"Caller({self.id!r}, tenant={self.tenant!r}, roles={sorted(self.roles)!r})"
+
+
+def as_caller(found: object) -> Caller | None:
+    if found is not None and not isinstance(found, Caller):
+        raise SetupError(f"identify must return a Caller or None, not a {type(found).__name__}.")
+    return found
 
 
 def _names(roles: Iterable[str]) -> frozenset[str]:

@@ -4,18 +4,19 @@ import difflib
 import inspect
 import re
 from collections.abc import Collection, Iterable, Mapping
+from datetime import timedelta
 from typing import Any
 from urllib.parse import urlsplit
 
 from pywebmcp._core.errors import SetupError
 
-_NAME = re.compile(r"[A-Za-z0-9_.-]{1,128}")
+TOOL_NAME = re.compile(r"[A-Za-z0-9_.-]{1,128}")
 _SWITCHES = ("read_only", "raw")
 _CALLBACKS = ("format_output", "on_error")
 
 
 def check_name(name: Any) -> str:
-    if not isinstance(name, str) or not _NAME.fullmatch(name):
+    if not isinstance(name, str) or not TOOL_NAME.fullmatch(name):
         raise SetupError(f"{name!r} is not a valid name: use 1 to 128 of A-Z, a-z, 0-9, '_', '.' and '-'.")
     return name
 
@@ -45,6 +46,13 @@ def check_origins(origins: Any, option: str) -> list[str]:
 def check_budgets(budgets: Any) -> None:
     if budgets not in (None, False, "warn", "error"):
         raise SetupError(f"budgets must be False, 'warn' or 'error', not {budgets!r}.")
+
+
+def check_seconds(given: float | timedelta, option: str) -> float:
+    seconds = given.total_seconds() if isinstance(given, timedelta) else given
+    if not seconds > 0:
+        raise SetupError(f"{option} must be a positive number of seconds, or a timedelta.")
+    return seconds
 
 
 def is_lazy_text(value: Any) -> bool:

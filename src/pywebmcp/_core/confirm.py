@@ -9,6 +9,7 @@ from collections.abc import Callable
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from pywebmcp._core.checks import check_seconds
 from pywebmcp._core.errors import SetupError
 
 if TYPE_CHECKING:
@@ -51,10 +52,7 @@ class Confirm:
         if self.by is not None and (self.by.function.dependencies or "row" in self.by.names):
             raise SetupError("`by` is asked long after the call, so it can name only the approver and the arguments.")
         self.dialog = dialog and by is None
-        seconds = expires.total_seconds() if isinstance(expires, timedelta) else expires
-        self.expires = (600 if self.dialog else 24 * 60 * 60) if seconds is None else seconds
-        if not self.expires > 0:
-            raise SetupError("expires must be a positive number of seconds, or a timedelta.")
+        self.expires = (600 if self.dialog else 24 * 60 * 60) if expires is None else check_seconds(expires, "expires")
 
     @property
     def functions(self) -> list[Asking]:

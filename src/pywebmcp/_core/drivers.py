@@ -91,7 +91,7 @@ async def run_async(
                 elif function.on_cancel == "finish":
                     loop, context = asyncio.get_running_loop(), contextvars.copy_context()
                     ended = loop.create_future()
-                    pending = _keep(loop.create_task(_announcing(pending, ended), context=context))
+                    pending = keep(loop.create_task(_announcing(pending, ended), context=context))
                     await ended  # `shield` would take one more turn of the loop.
                     value = pending.result()
                     _adopt(context)
@@ -110,7 +110,7 @@ async def run_async(
                     # The server is cancelling this request. The flow ends unattended, so that its hooks still fire.
                     cancellation.request()
                     rest: Step = (_AWAITED, (pending,), {}) if function.on_cancel == "finish" else (_CANCELLED, (), {})
-                    _keep(asyncio.create_task(run_async(flow, cancellation, offload, rest)))
+                    keep(asyncio.create_task(run_async(flow, cancellation, offload, rest)))
                     raise
                 step = flow.throw(_cancelled() if cancellation.requested else _as_failure(error))
             else:
@@ -143,7 +143,7 @@ async def _in_thread(
     except asyncio.CancelledError:
         # A thread cannot be stopped, so the flow ends unattended once it comes back.
         cancellation.request()
-        _keep(asyncio.create_task(resume()))
+        keep(asyncio.create_task(resume()))
         raise
     _adopt(context)
     return reached[0]
@@ -179,7 +179,7 @@ def _adopt(context: contextvars.Context) -> None:
             variable.set(value)
 
 
-def _keep(task: asyncio.Task[T]) -> asyncio.Task[T]:
+def keep(task: asyncio.Task[T]) -> asyncio.Task[T]:
     _unattended.add(task)
     task.add_done_callback(_unattended.discard)
     return task

@@ -12,7 +12,7 @@ from pywebmcp._core.bound import BoundValues, bindable
 from pywebmcp._core.caller import Caller
 from pywebmcp._core.checks import check_known
 from pywebmcp._core.encoding import for_attribute
-from pywebmcp._core.errors import SetupError
+from pywebmcp._core.errors import Refusal, SetupError
 from pywebmcp._core.markers import Source
 from pywebmcp._core.offer import Offer
 from pywebmcp._core.requests import Request
@@ -79,6 +79,13 @@ class Mount(NamedTuple):
     def caller_in(self, caller: Caller | None) -> Caller | None:
         """The caller as this mount sees them. `None` if it is for a tenant that they do not belong to."""
         return caller if self.tenant is None or caller is None else caller.in_tenant(self.tenant)
+
+    def admit(self, caller: Caller | None) -> Caller | None:
+        """The same, but raises for one who does not belong."""
+        seen = self.caller_in(caller)
+        if self.tenant is not None and seen is None:
+            raise Refusal("denied", "This person does not belong to that workspace.")
+        return seen
 
 
 class Catalog:

@@ -10,10 +10,9 @@ from typing import TYPE_CHECKING, Any
 from pydantic_core import from_json
 
 from pywebmcp._core.call import Call
-from pywebmcp._core.caller import Caller
+from pywebmcp._core.caller import Caller, as_caller
 from pywebmcp._core.context import Cancellation, Context
 from pywebmcp._core.encoding import for_browser
-from pywebmcp._core.errors import Refusal, SetupError
 from pywebmcp._core.flow import NO_KEYWORDS, Flow
 from pywebmcp._core.listing import NO_TOOLS, ToolList, list_tools, note_fault
 from pywebmcp._core.mounts import Catalog, Mount
@@ -165,11 +164,7 @@ class LiveGroup:
         """With no `identify`, the session is its own guard, and so its own caller."""
         identify = self.configuration.identify
         caller = self.session.caller if identify is None else (yield identify, (self.session.request,), NO_KEYWORDS)
-        if caller is not None and not isinstance(caller, Caller):
-            raise SetupError(f"identify must return a Caller or None, not a {type(caller).__name__}.")
-        seen = self.mount.caller_in(caller)
-        if self.mount.tenant is not None and seen is None:
-            raise Refusal("denied", "This person does not belong to that workspace.")
+        seen = self.mount.admit(as_caller(caller))
         self.offered_to = None if seen is None else (seen.id, seen.tenant)
         return seen
 

@@ -18,6 +18,7 @@ from pywebmcp._core.pipeline import run_call
 from pywebmcp._core.results import Result
 from pywebmcp._web.http import Header, Headers, Reply
 from pywebmcp._web.lists import changed_lists
+from pywebmcp._web.origins import FOREIGN_ORIGIN
 from pywebmcp._web.push import Audience
 from pywebmcp._web.site import Site, check_owner
 
@@ -142,7 +143,7 @@ class Exchange(Call):
         cors = self._site.origins.admit(self._header)
         if cors is None:
             self.status = 403
-            raise Refusal("denied", "This page's origin is not in the server's allow_origins.")
+            raise Refusal("denied", FOREIGN_ORIGIN)
         self._cors = cors
 
     def _read(self) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from pywebmcp._core.caller import Caller
+from pywebmcp._core.caller import Caller, as_caller
 from pywebmcp._core.errors import SetupError, ToolError
 from pywebmcp._core.flow import NO_KEYWORDS, Flow, Function
 from pywebmcp._core.framework import Framework
@@ -42,12 +42,6 @@ class WebFramework(Framework):
 
     def flash(self, request: Any, text: str) -> None:
         """Show a message on the person's next page, where the framework has a way to."""
-
-
-def as_caller(found: object) -> Caller | None:
-    if found is not None and not isinstance(found, Caller):
-        raise SetupError(f"identify must return a Caller or None, not a {type(found).__name__}.")
-    return found
 
 
 def require_no_caller(tool: str | None, remedy: str) -> None:

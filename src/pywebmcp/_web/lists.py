@@ -28,9 +28,7 @@ def changed_lists(site: Site, mounts: list[dict[str, Any]], ctx: Context) -> Flo
                 check_owner(claims, ctx.caller)
             else:
                 mount = _client_mount(site, named.get("toolset"), named.get("bound") or "{}")
-                ctx.caller = mount.caller_in(caller)
-                if mount.tenant is not None and ctx.caller is None:
-                    raise Refusal("denied", "This person does not belong to that workspace.")
+                ctx.caller = mount.admit(caller)
         except (Refusal, SetupError) as refusal:
             entries.append({"tools": "[]", "rev": "refused", "error": shorten(str(refusal), 500)})
             continue

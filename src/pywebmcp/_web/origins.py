@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from pywebmcp._core.checks import check_origins
 from pywebmcp._web.http import Header, Headers, Reply
 
+FOREIGN_ORIGIN = "This page's origin is not in the server's allow_origins."
+
 
 class Origins:
     def __init__(self, allowed: Iterable[str]) -> None:
@@ -23,7 +25,7 @@ class Origins:
 
     def preflight(self, header: Header) -> Reply:
         if not (headers := self.admit(header)):
-            return Reply(403, (("content-type", "text/plain"),), b"This origin is not in allow_origins.")
+            return Reply(403, (("content-type", "text/plain"),), FOREIGN_ORIGIN.encode())
         return Reply(
             204,
             (

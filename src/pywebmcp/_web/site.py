@@ -12,7 +12,7 @@ from typing import Any
 from markupsafe import Markup
 
 from pywebmcp._core.caller import Caller, Id
-from pywebmcp._core.checks import check_known
+from pywebmcp._core.checks import check_known, check_seconds
 from pywebmcp._core.context import Context
 from pywebmcp._core.errors import Refusal, SetupError
 from pywebmcp._core.flow import NO_KEYWORDS, Flow, Function
@@ -70,10 +70,7 @@ class Site:
         self.path = "/" + given.get("path", "/webmcp").strip("/")
         if self.path == "/":
             raise SetupError("path cannot be the site's root. The default is '/webmcp'.")
-        max_age = given.get("max_age", timedelta(days=7))
-        self._max_age = max_age.total_seconds() if isinstance(max_age, timedelta) else max_age
-        if not self._max_age > 0:
-            raise SetupError("max_age must be a positive number of seconds, or a timedelta.")
+        self._max_age = check_seconds(given.get("max_age", timedelta(days=7)), "max_age")
         self.store = open_store(given.get("store"), app_file or calling_file())
         self.settings = Settings(given, self.store, framework)
         self.push = Push(self.store) if given.get("push") else None

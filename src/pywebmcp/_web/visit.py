@@ -14,6 +14,7 @@ from pywebmcp._core.page import Page
 from pywebmcp._core.toolset import Toolset
 from pywebmcp._web import tool_forms, view_forms
 from pywebmcp._web.site import Site
+from pywebmcp._web.submission import Errors, Submission
 
 Wait = Callable[[Awaitable[Any]], Any]
 
@@ -26,7 +27,7 @@ class Visit:
     identified = False
     caller: Caller | None = None
     may_be_cached = False  # The response's headers have left without being marked private.
-    submission: view_forms.Submission | None = None  # Set if this request is the agent's submission of a form.
+    submission: Submission | None = None  # Set if this request is the agent's submission of a form.
 
     def __init__(self, site: Site) -> None:
         self.site = site
@@ -58,9 +59,7 @@ class Visit:
         ctx = yield from self._context(request)
         return (yield from tool_forms.form_attributes(self.site, base, toolset, tool, bound, autosubmit, ctx))
 
-    def view_form(
-        self, request: Any, form: view_forms.FormTool, errors: Callable[[], view_forms.Errors]
-    ) -> Flow[Markup]:
+    def view_form(self, request: Any, form: view_forms.FormTool, errors: Callable[[], Errors]) -> Flow[Markup]:
         if self.submission is not None and self.submission.name == form.name:
             self.submission.errors.update(errors())
         return (yield from view_forms.form_attributes(self.site, form, (yield from self._context(request))))

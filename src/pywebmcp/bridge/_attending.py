@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from playwright.async_api import Dialog
 from playwright.async_api import Error as PlaywrightError
 
+from pywebmcp._core.drivers import keep
 from pywebmcp.bridge._origins import Origins, origin_of
 from pywebmcp.bridge._questions import PERSON_SECONDS, Ask, Question, free_text, one_of, yes_or_no
 from pywebmcp.client import BrowserError, Page, Prompt, Result, Tool
@@ -19,7 +20,6 @@ UNTIMED = 24 * 3600
 
 _BUTTONS = "dialog:modal :is(button, input[type=submit], input[type=button]):enabled:visible"
 _LEADS = {"form": "wants to submit this form", "approval": "asks for your approval", "dialog": "shows a dialog"}
-_withdrawals: set[asyncio.Task[None]] = set()  # The event loop holds tasks only weakly.
 
 
 class Attendant:
@@ -50,8 +50,7 @@ class Attendant:
                     return Result("waiting", [])
                 result = await self._put_to_person(tool, result, result.prompt)
             except (asyncio.CancelledError, TimeoutError):
-                _withdrawals.add(task := asyncio.create_task(self._withdraw(result)))
-                task.add_done_callback(_withdrawals.discard)
+                keep(asyncio.create_task(self._withdraw(result)))
                 raise
         return result
 
@@ -78,8 +77,7 @@ class Attendant:
         finally:
             task.cancel()
             while self._boxes:
-                _withdrawals.add(closing := asyncio.create_task(dismiss(self._boxes.pop())))
-                closing.add_done_callback(_withdrawals.discard)
+                keep(asyncio.create_task(dismiss(self._boxes.pop())))
 
     async def _put_to_person(self, tool: Tool, waiting: Result, prompt: Prompt) -> Result:
         # Never both ways at once: a yes in each would submit twice.

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
+from pywebmcp._core.checks import TOOL_NAME
 from pywebmcp.check._facts import Control, Facts, Form
 from pywebmcp.check._findings import Finding
 from pywebmcp.check._spelling import meant
-from pywebmcp.check._tools import NAME_RULE, is_name
+from pywebmcp.check._tools import NAME_RULE
 from pywebmcp.client import Tool
 
 _ON_FORM = ("toolname", "tooldescription", "tooltitle", "toolautosubmit")
@@ -25,7 +26,7 @@ def findings(facts: Facts, tools: list[Tool]) -> Iterator[Finding]:
         if name is None or description is None:
             missing = "toolname" if name is None else "tooldescription"
             yield Finding("form-incomplete", where, f"It has no {missing}, so it is no tool.", f"Add {missing}.")
-        elif not is_name(name):
+        elif not TOOL_NAME.fullmatch(name):
             yield Finding("name-invalid", where, "The browser ignores a form with this toolname.", NAME_RULE)
         elif name in taken:
             message = "Another tool has this name, so the browser ignores one of them."

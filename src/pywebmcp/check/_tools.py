@@ -1,20 +1,17 @@
 """A listed tool's name, descriptions and budgets."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 
 from pywebmcp._core.budgets import overruns
+from pywebmcp._core.checks import TOOL_NAME
 from pywebmcp.check import _hints, _schemas
 from pywebmcp.check._facts import Registration
 from pywebmcp.check._findings import Finding
 from pywebmcp.client import Tool
+from pywebmcp.client._names import PROVIDER_NAME
 
 NAME_RULE = "Use 1 to 128 of A-Z, a-z, 0-9, _, - and the full stop."
-
-
-def is_name(name: str) -> bool:
-    return bool(re.fullmatch(r"[A-Za-z0-9_.-]{1,128}", name))
 
 
 def place(name: str, registration: Registration | None) -> str:
@@ -25,9 +22,9 @@ def findings(tool: Tool, registration: Registration | None) -> Iterator[Finding]
     is_form = bool(tool.form) and registration is None
     name = f"{'form' if is_form else 'tool'} {tool.name}"
     where = name if is_form else place(tool.name, registration)
-    if not is_name(tool.name):
+    if not TOOL_NAME.fullmatch(tool.name):
         yield Finding("name-invalid", where, "A browser's own API refuses this name.", NAME_RULE)
-    elif not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_-]{0,63}", tool.name):
+    elif not PROVIDER_NAME.fullmatch(tool.name):
         fix = "Use up to 64 letters, digits, _ and -, starting with a letter."
         yield Finding("name-provider", where, "Some model providers refuse this name.", fix)
     if not tool.description.strip():

@@ -10,7 +10,7 @@ from pywebmcp.client import Tool
 RESERVED = "webmcp_"
 
 _LONGEST, _DIGITS = 64, 12
-_SAFE = re.compile(rf"[A-Za-z_][A-Za-z0-9_-]{{0,{_LONGEST - 1}}}")
+PROVIDER_NAME = re.compile(rf"[A-Za-z_][A-Za-z0-9_-]{{0,{_LONGEST - 1}}}")
 _DERIVED = re.compile(rf".*_[0-9a-f]{{{_DIGITS}}}")
 
 
@@ -22,10 +22,10 @@ class Names:
 
     def of(self, tool: Tool) -> str:
         name, is_home = tool.name, tool.in_top_frame and tool.origin == self._home
-        if is_home and _SAFE.fullmatch(name) and not name.startswith(RESERVED) and not _DERIVED.fullmatch(name):
+        if is_home and PROVIDER_NAME.fullmatch(name) and not name.startswith(RESERVED) and not _DERIVED.fullmatch(name):
             return name
         stem = re.sub(r"[^A-Za-z0-9_-]", "_", name)
-        stem = stem if _SAFE.match(stem) and not stem.startswith(RESERVED[:-1]) else f"page_{stem}"
+        stem = stem if PROVIDER_NAME.match(stem) and not stem.startswith(RESERVED[:-1]) else f"page_{stem}"
         meaning = json.dumps([name, "" if is_home else tool.origin, tool.in_top_frame or self._place(tool.frame)])
         digest = meaning
         while True:  # Goes round again only if two digests collide.

@@ -22,6 +22,8 @@ ArgumentFormat = Literal["object", "json"] | None
 _GRACE_SECONDS = 3  # For a page to answer once its own timer has run out.
 _PUMP_MS = 5
 _LOADING_SECONDS = 2
+_STUCK = "The page has stopped answering. A script may be stuck, or a dialog open."
+_CLOSED = "The tab was closed, or the browser has gone."
 
 
 class Gone(Exception):
@@ -55,7 +57,7 @@ class Tab:
     def start(self) -> Flow[None]:
         page = self.page
         self.on(page, "framedetached", self.frames.forget)
-        self.on(page, "close", lambda _: self._end("The tab was closed, or the browser has gone."))
+        self.on(page, "close", lambda _: self._end(_CLOSED))
         self.on(page, "crash", lambda _: self._end("The tab crashed."))
         try:
             yield from do(page.expose_binding, self._name, self._on_report)
@@ -96,13 +98,13 @@ class Tab:
             if text is None:  # The frame was there before we were.
                 text = yield from self._evaluate(frame, f"({self._script}, {expression})", patience + _GRACE_SECONDS)
         except TimeoutError:
-            raise BrowserError("The page has stopped answering. A script may be stuck, or a dialog open.") from None
+            raise BrowserError(_STUCK) from None
         except PlaywrightError as error:
             self.check_open()
             if self.page.is_closed() or "has been closed" in str(error):
-                raise BrowserError("The tab was closed, or the browser has gone.") from error
+                raise BrowserError(_CLOSED) from error
             if "Timeout" in type(error).__name__:
-                raise BrowserError("The page has stopped answering. A script may be stuck, or a dialog open.") from None
+                raise BrowserError(_STUCK) from None
             raise Gone from error
         answer = _unpacked(text)
         if answer.get("report"):

@@ -11,7 +11,7 @@ from django.shortcuts import resolve_url
 from django.urls import NoReverseMatch
 
 from pywebmcp._core.drivers import run_sync
-from pywebmcp._web.view_forms import Answer, Message, Submission, as_text
+from pywebmcp._web.submission import Answer, Message, Submission, as_text
 from pywebmcp._web.visit import as_private
 from pywebmcp._web.wsgi import header_lookup
 from pywebmcp.django._framework import wait

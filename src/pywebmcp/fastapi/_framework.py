@@ -7,7 +7,7 @@ from typing import Any
 
 from fastapi import FastAPI, Request
 
-from pywebmcp._core.caller import Caller
+from pywebmcp._core.caller import Caller, as_caller
 from pywebmcp._core.errors import SetupError
 from pywebmcp._core.flow import NO_KEYWORDS, Flow, Function, Step
 from pywebmcp._core.markers import Source
@@ -15,7 +15,6 @@ from pywebmcp._core.parameters import read_signature
 from pywebmcp._core.tool import Tool
 from pywebmcp._core.toolset import Toolset
 from pywebmcp._web.asgi import HELD
-from pywebmcp._web.framework import as_caller
 from pywebmcp._web.responses import failure_for_status
 from pywebmcp._web.starlette_framework import StarletteFramework
 from pywebmcp.fastapi._held import RequestDependencies

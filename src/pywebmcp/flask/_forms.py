@@ -7,7 +7,8 @@ from flask import Flask, Request, Response, message_flashed, request, url_for
 from werkzeug.routing import BuildError
 
 from pywebmcp._core.drivers import run_sync
-from pywebmcp._web.view_forms import Answer, Message, Submission, as_text, field_description
+from pywebmcp._web.submission import Answer, Message, Submission, as_text
+from pywebmcp._web.view_forms import field_description
 from pywebmcp._web.visit import Visit
 from pywebmcp._web.wsgi import header_lookup
 
