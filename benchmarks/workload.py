@@ -1,5 +1,6 @@
 """The work that every contender does."""
 
+import os
 import time
 import uuid
 from collections.abc import Callable
@@ -9,7 +10,8 @@ from pydantic import BaseModel
 
 Tool = Callable[..., Any]
 
-PAGE_TOOLS = 200
+SIZE = int(os.environ.get("PYWEBMCP_BENCH_SIZE", 1))  # Multiplies every large input.
+PAGE_TOOLS = 200 * SIZE
 ARGS = {"a": 2, "b": 3}
 SUM = ARGS["a"] + ARGS["b"]
 SCHEMA = {"type": "object", "properties": {"a": {"type": "integer"}, "b": {"type": "integer"}}, "required": ["a", "b"]}

@@ -12,8 +12,8 @@ from fastapi.responses import HTMLResponse
 from benchmarks.browser import Site
 from benchmarks.in_process import Request, Start, Subject
 from benchmarks.timing import expect
-from benchmarks.workload import Tool, Tools, add, call_id, document
-from pywebmcp import Caller, Toolset
+from benchmarks.workload import SIZE, Tool, Tools, add, call_id, document
+from pywebmcp import Caller, Limits, Toolset
 from pywebmcp.starlette import WebMCP
 
 
@@ -31,7 +31,8 @@ def _app(function: Tool, tools: Tools, *, read_only: bool = True, editable: bool
         description = (lambda: tools.descriptions[tools.first]) if editable and name == tools.first else text
         toolset.tool(function, name=name, description=description, read_only=read_only)
     app = FastAPI(openapi_url=None)
-    webmcp = WebMCP(app, [toolset], identify=_identify if inspect.iscoroutinefunction(function) else _identify_sync)
+    identify = _identify if inspect.iscoroutinefunction(function) else _identify_sync
+    webmcp = WebMCP(app, [toolset], identify=identify, limits=Limits(2**20 * SIZE, 2**20 * SIZE))
 
     @app.get("/")
     async def index(request: WebRequest) -> HTMLResponse:

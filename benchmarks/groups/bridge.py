@@ -21,13 +21,18 @@ from starlette.routing import Route
 from benchmarks.report import OURS, Row, over_best_peer
 from benchmarks.serving import serving
 from benchmarks.timing import expect, medians
+from benchmarks.workload import SIZE
 from pywebmcp._chrome import WEBMCP_FLAG, find_browser
 from pywebmcp.client import connect
 
 _PEER = Path(__file__).parents[2] / "node_modules/@playwright/mcp/cli.js"
 _KINDS = {"read": "read-only", "write": "not read-only"}
-_RECORDS = [{"id": number, "name": f"Widget {number * 7}", "price": number + 0.5} for number in range(21_000)]
-_TEXTS = {"a small": "x" * 10, "1 MB of plain text as": "x" * 2**20, "1 MB of JSON text as": json.dumps(_RECORDS)}
+_RECORDS = [{"id": number, "name": f"Widget {number * 7}", "price": number + 0.5} for number in range(21_000 * SIZE)]
+_TEXTS = {
+    "a small result": "x" * 10,
+    f"{SIZE} MB of plain text": "Some words here." * 2**16 * SIZE,
+    f"{SIZE} MB of JSON text": json.dumps(_RECORDS),
+}
 _PAGE = """<!doctype html><link rel=icon href=data:,><script>
 const inputSchema = {type: "object", properties: {size: {type: "integer"}}};
 const tool = (name, execute, readOnlyHint = false) =>
@@ -81,7 +86,7 @@ def _from_python(portal: BlockingPortal, url: str, scale: float) -> Iterator[Row
                     for name, (call, read) in contenders.items()
                 }
                 values = medians(samplers, 41 * scale)
-                yield Row(f"client.call, {kind}, {label} result", "ms", values, over_best_peer, 0.666)
+                yield Row(f"client.call, {kind}, {label}", "ms", values, over_best_peer, 0.666)
 
 
 async def _time(call: Callable[[], Awaitable[Any]], read: Callable[[Any], object], wanted: object, count: int) -> float:

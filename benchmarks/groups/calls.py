@@ -6,9 +6,9 @@ from benchmarks.contenders import fastapi_peer, floor, mcp_peers, ours
 from benchmarks.in_process import asgi_apps, cpu_per_request
 from benchmarks.report import FLOOR, OURS, Row, over_best_peer
 from benchmarks.timing import medians
-from benchmarks.workload import ARGS, SUM, Tool, add, add_sync, echo, records
+from benchmarks.workload import ARGS, SIZE, SUM, Tool, add, add_sync, echo, records
 
-_RECORDS = 2000
+_RECORDS = 2000 * SIZE
 _TUNED = f"{fastapi_peer.NAME}, own Response"
 
 

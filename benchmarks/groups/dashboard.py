@@ -20,11 +20,12 @@ from fastapi.responses import HTMLResponse
 from benchmarks.in_process import Request, Start, asgi_apps
 from benchmarks.report import FLOOR, OURS, Row, absolute, over_best_peer, over_floor
 from benchmarks.timing import Sampler, expect, medians
+from benchmarks.workload import SIZE
 from pywebmcp import Caller
 from pywebmcp.dashboard import Dashboard
 from pywebmcp.starlette import WebMCP
 
-_LARGE = 10_000_000
+_LARGE = 10_000_000 * SIZE
 _CITIES = [f"City {number:02}" for number in range(20)]
 _QUERY = {
     "group_by": ["weather.city"],
@@ -51,7 +52,7 @@ def run(scale: float) -> Iterator[Row]:
     with asgi_apps() as start:
         large = _weather(_LARGE)
         for kind, frame in {"categories": large, "text": large.astype({"city": str})}.items():
-            yield from _beside_pandas(start, frame, f"Filtered group-by over 10 million rows, by {kind}", scale)
+            yield from _beside_pandas(start, frame, f"Filtered group-by over {_LARGE:,} rows, by {kind}", scale)
         yield from _parquet(start, large, scale)
         small = _weather(1000)
         yield _small(start, small, "A small query: 1,000 rows", scale)
@@ -103,7 +104,11 @@ def _parquet(start: Start, frame: pd.DataFrame, scale: float) -> Iterator[Row]:
             before, after = map(int, peaks.split())
             sizes = {FLOOR: Path(huge).stat().st_size, OURS: (after - before) * 1024}
             yield Row(
-                "Growth in peak memory over 50 million rows (floor: the file's size)", "KB", sizes, over_floor, 0.25
+                f"Growth in peak memory over {5 * _LARGE:,} rows (floor: the file's size)",
+                "KB",
+                sizes,
+                over_floor,
+                0.25,
             )
 
 

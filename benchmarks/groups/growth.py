@@ -6,9 +6,9 @@ from benchmarks.contenders import ours
 from benchmarks.in_process import asgi_apps, cpu_per_request
 from benchmarks.report import FLOOR, OURS, Row, over_floor
 from benchmarks.timing import medians
-from benchmarks.workload import ARGS, SUM, add, add_sync
+from benchmarks.workload import ARGS, SIZE, SUM, add, add_sync
 
-_MANY = 1000
+_MANY = 1000 * SIZE
 _NOISE = 1.1
 
 

@@ -15,9 +15,10 @@ from playwright.sync_api import Page
 from benchmarks.browser import chromium, fresh_page
 from benchmarks.report import FLOOR, OURS, Row, absolute, over_floor
 from benchmarks.timing import expect, medians
+from benchmarks.workload import SIZE
 from tests.live.hosts.streamlit import serving
 
-TOOLS = 50
+TOOLS = 50 * SIZE
 _MOUNTS_IN_A_RUN = 25
 
 # Both ways end when the run has finished, with the next count on screen.
