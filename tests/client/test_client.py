@@ -67,7 +67,7 @@ def test_no_api_is_not_the_same_as_no_tools(foreign, page, plain_page):
     address, with_api, without = foreign("", forbidden=forbidden), sync.attach(page), sync.attach(plain_page)
     with_api.goto(address)
     without.goto(address)
-    assert (with_api.supported, with_api.tools(), without.supported) == (True, [], False)
+    assert (with_api.is_supported, with_api.tools(), without.is_supported) == (True, [], False)
     with pytest.raises(NoWebMCP, match=r"no document\.modelContext"):
         without.tools()
     with_api.goto(address + "/forbidden")

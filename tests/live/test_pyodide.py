@@ -110,10 +110,17 @@ def test_a_page_wide_tool_outlives_its_block_and_sees_local_types(page, agent):
                 def double(size: "Size"):
                     return size * 2
 
+                from pywebmcp import Toolset
+                from pywebmcp.pyodide import mount
+
+                shelf = Toolset("shelf")
+                shelf.tool(lambda: "Found.", name="find", description="Find.")
+                mount(shelf, page_wide=True)
+
         draw()
         """,
     )
-    agent.expect("add_item", "double")
+    agent.expect("add_item", "double", "find")
     assert value(agent.call("double", {"size": 4})) == 8
 
 

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from tests.live.hosts.streamlit import APPS, serving
 from tests.support import Agent, text, value
 
-ALWAYS = ("everywhere", "census")
+ALWAYS = ("everywhere", "find", "census")
 
 
 @pytest.fixture(scope="module")
@@ -62,7 +62,7 @@ def test_tools_follow_layouts_and_leave_nothing_behind(address, page, agent):
 def test_a_read_sent_with_a_write_gives_the_number_on_screen(address, page, agent):
     open_layouts(agent, address)
     page.get_by_role("link", name="sales").click()
-    agent.expect("everywhere", "set_region", "read_total")
+    agent.expect("everywhere", "find", "set_region", "read_total")
     assert text(agent.call("everywhere")) == "everywhere"
     _, total = page.evaluate(
         """async () => {

@@ -42,7 +42,7 @@ class Site:
         self._page.playwright.on("framenavigated", lambda _: self.catalog.take())
         self._page.playwright.on("close", lambda _: self.catalog.take([]))
         self._page.playwright.on("dialog", self._on_box)
-        self.catalog.take(await self._page.tools() if self._page.supported else [])
+        self.catalog.take(await self._page.tools() if self._page.is_supported else [])
 
     async def wait_for_tools(self) -> None:
         """Apps such as Streamlit's register some time after they load, and many clients read the list only once."""

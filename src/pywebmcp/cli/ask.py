@@ -36,7 +36,7 @@ def model_named(name: str) -> Model:
 
 async def _ask(args: Namespace, model: Model) -> int:
     # With standard error sent elsewhere, the person would be allowing a call that they cannot see.
-    person = Person(has_window=args.headed or bool(args.cdp), has_terminal=is_terminal(sys.stdin, sys.stderr))
+    person = Person(has_window=args.headed, has_terminal=is_terminal(sys.stdin, sys.stderr))
     statuses = set()
 
     def show_result(tool: Tool, arguments: dict[str, Any], result: Result) -> None:

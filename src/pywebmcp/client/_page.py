@@ -21,7 +21,7 @@ class BasePage:
         return str(self.playwright.url)
 
     @property
-    def supported(self) -> bool:
+    def is_supported(self) -> bool:
         """Whether the page has a usable API, with or without tools."""
         return not self._session.problem
 

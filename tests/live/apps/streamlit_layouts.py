@@ -5,6 +5,7 @@ from pathlib import Path
 
 import streamlit as st
 
+from pywebmcp import Toolset
 from pywebmcp import streamlit as webmcp
 from pywebmcp._adapters.streamlit.hub import host
 
@@ -16,6 +17,13 @@ class Held:
 @st.cache_resource
 def everything_held():
     return weakref.WeakSet()
+
+
+@st.cache_resource
+def shelf():
+    toolset = Toolset("shelf")
+    toolset.tool(lambda: "Found.", name="find", description="Find.")
+    return toolset
 
 
 def offer(name, **options):
@@ -39,6 +47,8 @@ def details():
 def layouts():
     webmcp.connect()
     offer("everywhere", page_wide=True)
+
+    webmcp.mount(shelf(), page_wide=True)
 
     @webmcp.tool(read_only=True)
     async def census() -> list[int]:

@@ -41,9 +41,10 @@ def tool(
         return _session().add_tool(function, options, while_hidden=while_hidden)
 
 
-def mount(toolset: Toolset, /, **bound: Any) -> LiveGroup:
+def mount(toolset: Toolset, /, *, page_wide: bool = False, **bound: Any) -> LiveGroup:
     """Offer a toolset's tools, with these values for its `Bound` parameters."""
-    return _session().add_group(toolset, bound)
+    with _placed(Place() if page_wide else current_place.get()):
+        return _session().add_group(toolset, bound)
 
 
 @contextlib.contextmanager

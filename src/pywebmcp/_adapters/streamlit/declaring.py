@@ -38,10 +38,10 @@ def tool(
     return declared
 
 
-def mount(toolset: Toolset, /, **bound: Any) -> LiveGroup:
+def mount(toolset: Toolset, /, *, page_wide: bool = False, **bound: Any) -> LiveGroup:
     """Offer a toolset, with these values for its `Bound` parameters, while this place in the script is on screen."""
     # Other values make another mount, so that a call meant for one record never reaches the next.
-    session, place = _claim(("mount", toolset.name, to_json(bound, fallback=repr)), False)
+    session, place = _claim(("mount", toolset.name, to_json(bound, fallback=repr)), page_wide)
     group = place.group = session.mount(toolset, bound, replacing=place.group)
     _show(place)
     return group
