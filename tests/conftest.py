@@ -3,14 +3,17 @@ import shutil
 from contextlib import ExitStack
 
 import pytest
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
 from playwright.sync_api import expect, sync_playwright
 
 pytest.register_assert_rewrite("tests.support")
 
 from tests.support import PATIENCE, Agent, serving  # noqa: E402
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+# How long examples take says nothing on a busy machine.
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
+)
 settings.load_profile("seeded")
 expect.set_options(timeout=PATIENCE * 1000)
 
