@@ -69,6 +69,17 @@ def test_a_part_with_no_name_is_an_unknown_argument(server):
     assert code(server(body, "multipart/form-data; boundary=edge")) == "invalid_arguments"
 
 
+@pytest.mark.parametrize("host", ["django-wsgi"])
+def test_broken_multipart_data_is_the_senders_mistake(server):
+    assert code(server("9" * 5000, "multipart/form-data; boundary=edge")) == "invalid_arguments"
+
+
+@pytest.mark.parametrize("pattern", ["a{9999999999}", "(" * 2000], ids=["count", "depth"])
+def test_a_pattern_that_python_cannot_compile_is_not_a_regex(pattern):
+    schema = {"type": "object", "properties": {"a": {"type": "string", "format": "regex"}}}
+    assert code(calling(lambda a: None, {"a": pattern}, input_schema=schema)) == "invalid_arguments"
+
+
 @pytest.mark.parametrize("host", ["starlette"])
 def test_a_form_with_no_files_is_refused_by_its_length_before_it_is_read(server):
     assert "Content-Length" in failure(server(iter([b"text=a"]), FORM))[1]

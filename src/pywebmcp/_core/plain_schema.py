@@ -3,6 +3,7 @@
 import functools
 import itertools
 import json
+import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextvars import ContextVar
 from datetime import datetime, time, timedelta
@@ -48,6 +49,7 @@ class PlainSchema:
         formats = jsonschema.FormatChecker(checker.FORMAT_CHECKER.checkers)
         for name, kind in _FORMATS.items():
             formats.checks(name, ValueError)(functools.partial(_has_format, kind))
+        formats.checks("regex", (re.error, OverflowError, RecursionError))(_is_regex)
         keywords = {name: _as_keyword(check, jsonschema.ValidationError) for name, check in _KEYWORDS.items()}
         keywords["items"] = functools.partial(_items_unless_too_many, checker.VALIDATORS["items"])
         counted = {name: _counted(check) for name, check in {**checker.VALIDATORS, **keywords}.items()}
@@ -113,6 +115,11 @@ def _has_format(kind: Any, value: Any) -> bool:
     if isinstance(value, str):
         _adapter(kind).validate_python(value)
     return True
+
+
+def _is_regex(value: Any) -> bool:
+    """The library expects only `re.error`, but a huge count or deep nesting raises something else."""
+    return not isinstance(value, str) or bool(re.compile(value))
 
 
 def _unique_items(wanted: bool, value: Any) -> str | None:

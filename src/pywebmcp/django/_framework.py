@@ -12,6 +12,7 @@ from django.core import exceptions
 from django.db import connections, transaction
 from django.db.models import Manager, Model, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.http.multipartparser import MultiPartParserError
 from django.middleware.csrf import CsrfViewMiddleware, get_token
 from django.utils.functional import Promise
 from django.utils.module_loading import import_string
@@ -102,6 +103,8 @@ class DjangoFramework(WebFramework):
             return failure_for_fields({name.replace("__all__", ""): each for name, each in by_field.items()})
         if isinstance(error, exceptions.RequestDataTooBig | exceptions.TooManyFieldsSent | exceptions.TooManyFilesSent):
             return Refusal("too_large", "The form is larger than this site accepts.")
+        if isinstance(error, MultiPartParserError):
+            return Refusal("invalid_arguments", "The form could not be read: it is not valid multipart data.")
         return None
 
     def value(self, returned: Any) -> Any:
