@@ -128,3 +128,17 @@ def test_a_form_follows_its_options_as_a_slow_parser_or_a_script_adds_them(serve
     )
     agent.expect("order")
     assert [each["title"] for each in agent.tools()["order"]["inputSchema"]["properties"]["size"]["anyOf"]] == titles
+
+
+def test_a_page_from_history_refreshes_the_mounts_that_are_parsed_late(serve, page, agent, lamp):
+    """The page waits until the runtime has wholly loaded, and only then adds the mount that it was rendered with."""
+    late = "<template>{{ webmcp_tools('lamp') }}</template>"
+    late += "<script>pywebmcp.refresh().then(() => document.body.append(document.querySelector('template').content))"
+    site = Site(lamp).page(late + "</script>", headers={"cache-control": "max-age=60"}).page("Away", "/away")
+    address = serve(site.app)
+    page.goto(address)
+    agent.expect("switch")
+    page.goto(address + "/away")
+    lamp.is_lit = True
+    page.go_back()
+    agent.expect("on", "switch")

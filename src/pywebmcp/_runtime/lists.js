@@ -54,8 +54,9 @@ export const keepListsFresh = (runtime) => {
     const unlisted = [...mounts.values()].filter((mount) => {
       const identity = ["token", "toolset", "bound"].map((name) => attribute(mount, name)).join();
       if (mount.identity_ === identity) return false;
-      // Markup that has been on a page before is a snapshot, which htmx or Turbo has restored.
-      const restored = !mount.identity_ && attribute(mount, "seen");
+      // Markup that has been on a page before is a snapshot, which htmx or Turbo has restored. So may be a page that
+      // history has led to, whose parser can still be adding mounts.
+      const restored = !mount.identity_ && (attribute(mount, "seen") || performance.navigation.type === BACK_FORWARD);
       mount.identity_ = identity;
       mount.adoptedAt_ = ++clock;
       mount.listedAt_ = mount.whileHidden_ = 0;
@@ -77,7 +78,6 @@ export const keepListsFresh = (runtime) => {
   // Also fires when the page comes back from the back/forward cache.
   document.addEventListener("visibilitychange", () => document.hidden || refresh());
   adopt();
-  if (performance.navigation.type === BACK_FORWARD) refresh();
 
   return {
     ask_: ask,
