@@ -92,6 +92,7 @@ def _serve(host: str, module: str, numbers: list[int], options: dict[str, str]) 
     resource.setrlimit(resource.RLIMIT_AS, (MOST_MEMORY, MOST_MEMORY))
     signal.signal(signal.SIGUSR1, _tell_objects)
     logging.basicConfig(level=logging.ERROR, format="ERROR %(name)s: %(message)s")
+    logging.captureWarnings(True)
     app = hosts.build(host, importlib.import_module(module).site(**options))
     sockets = [socket.socket(fileno=number) for number in numbers]
     if host == "flask":

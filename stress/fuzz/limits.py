@@ -1,5 +1,6 @@
 """Input past each limit, and the most costly input within them, under a cap on time and on memory."""
 
+import functools
 import itertools
 import json
 import re
@@ -13,10 +14,10 @@ from stress.fuzz.mutating import as_json
 from stress.fuzz.probe import Probe, probes
 from stress.run import Run
 
-MOST_GROWTH = 200 * 2**20  # Of a worker's peak memory, over all of these.
-
 _MIB = 2**20
-_HUGE = 256  # MiB, and more than a worker may grow by.
+_HUGE = 256  # MiB.
+# How far a worker's peak memory may rise. Within the limits, pydantic can collect half a million complaints.
+_MOST_GROWTH_MIB = {"past a limit": 64, "within the limits": 400}
 _EITHER = "invalid_arguments|too_large"
 
 Request = tuple[str, bytes | Iterable[bytes], dict[str, str]]
@@ -24,31 +25,33 @@ Request = tuple[str, bytes | Iterable[bytes], dict[str, str]]
 
 def stress(run: Run) -> None:
     for probe in probes(run, "limits"):
-        host, before, slowest = probe.worker.host, _peak(probe), (0.0, "")
-        for name, request, outcomes in _inputs(probe):
-            answer = probe.send(*request)
-            slowest = max(slowest, (answer.seconds, name))
-            run.require(answer.outcome in outcomes.split("|"), "not refused as it should be", (host, name, answer))
-            if _peak(probe) - before > MOST_GROWTH:
-                run.fault("too much memory", f"{host} {name}: {(_peak(probe) - before) / _MIB:.0f} MiB")
-                before = _peak(probe)
-        growth = (_peak(probe) - before) / _MIB
-        run.figures[f"limits, {host}"] = f"peak memory up {growth:.0f} MiB; slowest {slowest[0]:.2f} s ({slowest[1]})"
+        host, before = probe.worker.host, _peak(probe)
+        for group, inputs in zip(_MOST_GROWTH_MIB, (_past_limits(probe), _within_limits(probe)), strict=True):
+            slowest = 0.0
+            for name, request, outcomes in inputs:
+                answer = probe.send(*request)
+                slowest = max(slowest, answer.seconds)
+                run.require(answer.outcome in outcomes.split("|"), "an unexpected answer", (host, name, answer))
+            growth = (_peak(probe) - before) / _MIB
+            run.figures[f"{group}, {host}"] = f"peak memory up {growth:.0f} MiB, slowest {slowest:.2f} s"
+            run.require(growth < _MOST_GROWTH_MIB[group], "too much memory", f"{group}, {host}: {growth:.0f} MiB")
 
 
-def _inputs(probe: Probe) -> Iterator[tuple[str, Request, str]]:
-    token, form = probe.tokens["types"], str(probe.page.select("form")[0]["action"])
+def _call(probe: Probe, tool: str, **changed: Any) -> Request:
+    message = {"token": probe.tokens["types"], "tool": tool, "id": "a", "args": EXAMPLES[tool] | changed}
+    return "/webmcp/call", as_json(message).replace(b", ", b",").replace(b": ", b":"), {}
 
-    def call(tool: str, **changed: Any) -> Request:
-        message = {"token": token, "tool": tool, "id": "a", "args": EXAMPLES[tool] | changed}
-        return "/webmcp/call", as_json(message).replace(b", ", b",").replace(b": ", b":"), {}
+
+def _listing(mounts: list[dict[str, str]]) -> Request:
+    return "/webmcp/list", as_json({"mounts": mounts}), {}
+
+
+def _past_limits(probe: Probe) -> Iterator[tuple[str, Request, str]]:
+    form, call = str(probe.page.select("form")[0]["action"]), functools.partial(_call, probe)
 
     def huge(path: str, kind: str, start: bytes = b"", piece: bytes = b"a" * _MIB) -> Request:
         chunks = itertools.chain([start], itertools.repeat(piece, _HUGE))
         return path, chunks, {"content-type": kind, "content-length": str(len(start) + _HUGE * _MIB)}
-
-    def listing(mounts: list[dict[str, str]]) -> Request:
-        return "/webmcp/list", as_json({"mounts": mounts}), {}
 
     for operation in ("call", "list", "events"):
         yield f"a huge {operation}", huge(f"/webmcp/{operation}", "application/json"), "too_large"
@@ -64,7 +67,11 @@ def _inputs(probe: Probe) -> Iterator[tuple[str, Request, str]]:
         yield f"deep {name}", ("/webmcp/call", body, {}), "too_large"
     yield "wide and deep", call("anything", value=["raw JSON:" + "[" * 70 + "]" * 70] * 7000), "too_large"
     yield "deep text", call("collections", numbers="[" * 400_000 + "]" * 400_000), "invalid_arguments"
+    yield "many mounts", _listing([{"token": probe.tokens["types"]}] * 6000), "accepted"
 
+
+def _within_limits(probe: Probe) -> Iterator[tuple[str, Request, str]]:
+    call = functools.partial(_call, probe)
     rule: Any = None
     for _ in range(30):
         rule = {"both": [rule]}
@@ -79,15 +86,14 @@ def _inputs(probe: Probe) -> Iterator[tuple[str, Request, str]]:
     yield "many unknown names", call("scalars", **{f"{each:x}": 0 for each in range(90_000)}), "invalid_arguments"
     yield "many items for a schema", call("given", items=[*range(140_000), 0]), _EITHER
     yield "many wrong items for a schema", call("given", items=[[None] * 200_000]), _EITHER
-    yield "an ambiguous schema", call("given", rule=json.loads('{"a":' * 60 + "1" + "}" * 60)), "too_large"
+    yield "an ambiguous schema", call("given", rule=json.loads('{"a":' * 60 + "null" + "}" * 60)), "too_large"
     yield "many choices", call("chosen", colours=["red"] * 140_000 + ["blue"]), "invalid_arguments"
     yield "a long number", call("scalars", count="raw JSON:" + "9" * 10**6), "invalid_arguments"
     for tool, name in (("scalars", "count"), ("formats", "share"), ("bounded", "money"), ("chosen", "price")):
         for kind, text in (("digits", "9" * 10**6), ("exponent", "1e99999999")):
             yield f"long {kind} for {name}", call(tool, **{name: text}), "invalid_arguments"
     yield "a long question", call("approved", about=["\u202e"] * 100_000), "approval_required|too_large"
-    yield "many mounts", listing([{"token": token}] * 6000), "accepted|too_large"
-    yield "many bound names", listing([{"toolset": "cart", "bound": f'{{"{n}":1}}'} for n in range(1000)]), "accepted"
+    yield "many bound names", _listing([{"toolset": "cart", "bound": f'{{"{n}":1}}'} for n in range(1000)]), "accepted"
 
 
 def _peak(probe: Probe) -> int:

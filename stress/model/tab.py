@@ -16,19 +16,14 @@ class Mismatch(Exception):
     """The browser and the model differ. The arguments are the kind of fault, and its detail."""
 
 
-async def in_time(waited: Awaitable[T], what: object) -> T:
-    try:
-        return await asyncio.wait_for(waited, PATIENCE)
-    except TimeoutError:
-        raise Mismatch("something never happened", what) from None
-
-
 class Tab:
     def __init__(self, context: BrowserContext, devtools: CDPSession, address: str) -> None:
         self._context = context
         self._devtools = devtools
         self._address = address
+        self._crash: asyncio.Future[None] = asyncio.Future()
         self._arrivals: asyncio.Queue[str] = asyncio.Queue()
+        devtools.once("Inspector.targetCrashed", lambda _: self._crash.set_result(None))
         devtools.on("Runtime.bindingCalled", lambda event: self._arrivals.put_nowait(event["payload"]))
 
     @classmethod
@@ -38,10 +33,18 @@ class Tab:
         await devtools.send("Runtime.addBinding", {"name": "arrived"})
         return cls(context, devtools, address)
 
+    async def in_time(self, waited: Awaitable[T], what: object) -> T:
+        task = asyncio.ensure_future(waited)
+        either: list[asyncio.Future[Any]] = [task, self._crash]
+        await asyncio.wait(either, timeout=PATIENCE, return_when=asyncio.FIRST_COMPLETED)
+        if task.cancel():
+            raise Mismatch("the tab crashed" if self._crash.done() else "something never happened", what)
+        return task.result()
+
     async def do(self, function: str, *args: object) -> Any:
         """Run one of the functions of `tab.js`."""
         asked = {"expression": f"tab.{function}(...{json.dumps(args)})", "awaitPromise": True, "returnByValue": True}
-        reply = await in_time(self._devtools.send("Runtime.evaluate", asked), (function, args))
+        reply = await self.in_time(self._devtools.send("Runtime.evaluate", asked), (function, args))
         if "exceptionDetails" in reply:
             raise Mismatch("a script threw", (function, args, reply["result"].get("description")))
         return reply["result"].get("value")
@@ -64,4 +67,4 @@ class Tab:
     async def _arrive(self, command: str, **parameters: object) -> str:
         """Gives the id of the document that is then shown."""
         await self._devtools.send(command, parameters)
-        return await in_time(self._arrivals.get(), (command, parameters))
+        return await self.in_time(self._arrivals.get(), (command, parameters))

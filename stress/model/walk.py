@@ -11,7 +11,7 @@ from urllib.parse import quote, unquote
 from stress.model import page as model
 from stress.model.page import Mount, Page
 from stress.model.server import Server
-from stress.model.tab import Mismatch, Tab, in_time
+from stress.model.tab import Mismatch, Tab
 from stress.run import PATIENCE, Run
 
 _MOST_MOUNTS = 9
@@ -240,7 +240,7 @@ class Walk:
         if len(self._page.running) >= _MOST_HELD or not (tool := self._choose_tool()):
             return False
         call = await self._start(tool[0], held=True)
-        await in_time(asyncio.wrap_future(self._server.entered[call]), f"call {call} reaching its function")
+        await self._tab.in_time(asyncio.wrap_future(self._server.entered[call]), f"call {call} reaching its function")
         self._page.running[call] = tool
         return True
 
