@@ -153,6 +153,11 @@ need_postgres() {
     die "PostgreSQL is needed. Install it, put its initdb on PATH, and run this again."
 }
 
+# The core package has the server alone, and starts no service.
+need_mariadb() {
+  PATH="$PATH:/usr/sbin" need_program mariadbd mariadb-server-core
+}
+
 find_browser() {
   python -c 'from pywebmcp._chrome import find_browser; print(find_browser())' 2>/dev/null
 }

@@ -1,6 +1,9 @@
+import functools
 import itertools
+from datetime import UTC, datetime
 
 import pyarrow as pa
+import pymysql
 import pytest
 from psycopg import sql
 from psycopg_pool import ConnectionPool
@@ -8,7 +11,7 @@ from psycopg_pool import ConnectionPool
 pytest.register_assert_rewrite("tests.dashboard.support")
 
 from pywebmcp.dashboard import Database  # noqa: E402
-from tests.dashboard import postgres_server  # noqa: E402
+from tests.dashboard import mariadb_server, postgres_server  # noqa: E402
 
 POSTGRES_TYPES = {
     "int8": "smallint",
@@ -22,12 +25,25 @@ POSTGRES_TYPES = {
     "timestamp[us]": "timestamp",
     "duration[us]": "interval",
 }
+MARIADB_TYPES = {
+    **{name: POSTGRES_TYPES[name] for name in ("int32", "int64", "double", "bool", "date32[day]")},
+    "int8": "tinyint",
+    "float": "float",
+    "string": "text",
+    "timestamp[us]": "datetime(6)",
+}
 
 
 def postgres_type(kind):
     if pa.types.is_decimal(kind):
         return f"numeric({kind.precision}, {kind.scale})"
     return "timestamptz" if getattr(kind, "tz", None) else POSTGRES_TYPES[str(kind)]
+
+
+def mariadb_type(kind):
+    if pa.types.is_decimal(kind):
+        return postgres_type(kind)
+    return "timestamp(6) NULL" if getattr(kind, "tz", None) else MARIADB_TYPES[str(kind)]
 
 
 @pytest.fixture(scope="session")
@@ -60,7 +76,37 @@ def in_postgres(pool):
     return store
 
 
-@pytest.fixture(scope="session", params=["duckdb", "postgres"])
+@pytest.fixture(scope="session")
+def mariadb():
+    """Connects."""
+    with mariadb_server.running() as keywords:
+        yield functools.partial(pymysql.connect, **keywords, ssl_disabled=True)
+
+
+@pytest.fixture(scope="session")
+def in_mariadb(mariadb):
+    """Copies an Arrow table into the database, which has only null for NaN."""
+    numbers = itertools.count()
+
+    def cell(value):
+        if isinstance(value, datetime) and value.tzinfo:
+            return value.astimezone(UTC)
+        return value if value == value else None
+
+    def store(table):
+        name = f'Table "{next(numbers)}".x'
+        columns = ", ".join(f"`{each.name}` {mariadb_type(each.type)}" for each in table.schema)
+        with mariadb(autocommit=True, init_command="SET time_zone = '+00:00'") as connection:
+            cursor = connection.cursor()
+            cursor.execute(f"CREATE TABLE `{name}` ({columns})")
+            insert = f"INSERT INTO `{name}` VALUES ({', '.join(['%s'] * table.num_columns)})"
+            cursor.executemany(insert, [list(map(cell, row.values())) for row in table.to_pylist()])
+        return Database(mariadb, "mariadb").table(name)
+
+    return store
+
+
+@pytest.fixture(scope="session", params=["duckdb", "postgres", "mariadb"])
 def stored(request):
     """Gives an Arrow table as a dashboard's data, once for each engine."""
-    return request.getfixturevalue("in_postgres") if request.param == "postgres" else lambda table: table
+    return (lambda table: table) if request.param == "duckdb" else request.getfixturevalue(f"in_{request.param}")

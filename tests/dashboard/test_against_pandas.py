@@ -1,5 +1,6 @@
 """Random queries, through the whole tool call, give pandas' answers in every place that data can be."""
 
+import json
 import math
 import operator
 import random
@@ -18,7 +19,7 @@ from hypothesis import strategies as st
 from pywebmcp import Caller
 from pywebmcp.dashboard import Dashboard, Database, QueryLimits, Table
 from pywebmcp.testing import FakePage
-from tests.dashboard.support import ask
+from tests.dashboard.support import ask, refused
 from tests.support import value
 
 ZONE = "America/New_York"
@@ -217,13 +218,14 @@ def expected(frame, query):
 
 
 @pytest.fixture(scope="module")
-def places(in_postgres, tmp_path_factory):
+def places(in_postgres, in_mariadb, tmp_path_factory):
     path = tmp_path_factory.mktemp("parquet") / "it's.parquet"
     # DuckDB would rename one of Day and day in a file or a table of its own, so these two places do without one.
     pq.write_table(ARROW.drop_columns(LOCAL), path)
     own = duckdb.connect()
     own.execute("SET GLOBAL TimeZone = 'Asia/Kathmandu'")
     own.from_parquet(str(path)).create("data")
+    renamed = ARROW.rename_columns({LOCAL: "local"})  # MariaDB cannot have both.
     data = {
         "pandas": FRAME,
         "categories": FRAME.assign(**{TEXT: pd.Categorical(FRAME[TEXT], POOLS[TEXT][1])}),
@@ -232,6 +234,8 @@ def places(in_postgres, tmp_path_factory):
         "parquet": Table(path, time_zone=ZONE),
         "own duckdb": Table(Database(own.cursor, "duckdb").table("data"), time_zone=ZONE),
         "postgres": Table(in_postgres(ARROW), time_zone=ZONE),
+        "mariadb": Table(in_mariadb(renamed), time_zone=ZONE),
+        "empty mariadb": Table(in_mariadb(renamed[:0]), time_zone=ZONE),
         "empty arrow": ARROW[:0],
         "empty postgres": Table(in_postgres(ARROW[:0]), time_zone=ZONE),
     }
@@ -253,3 +257,10 @@ def test_random_queries_give_pandas_answers(places, query, also):
     for name in names:
         answer = value(ask(places[name], **as_sent(query)))
         assert (answer["rows"], answer["truncated"]) == (wanted, truncated), name
+
+    sent = json.dumps(as_sent(query)).replace(f'"data.{LOCAL}"', '"data.local"')
+    result = ask(places["empty mariadb" if also == "empty" else "mariadb"], **json.loads(sent))
+    if '"median"' in sent:
+        assert "has no median" in refused(result)
+    else:
+        assert (value(result)["rows"], value(result)["truncated"]) == (wanted, truncated), "mariadb"

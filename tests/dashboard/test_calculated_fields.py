@@ -81,7 +81,7 @@ def add(page, name, expression, table="t"):
     return page.call("add_calculated_field", {"table": table, "name": name, "expression": expression})
 
 
-def test_each_operation_gives_the_same_on_both_engines(stored):
+def test_each_operation_gives_the_same_on_every_engine(stored):
     board = board_over(stored(ROW))
     fields = [CalculatedField(table="t", name=str(number), expression=each) for number, each in enumerate(ANSWERS)]
     board.state = State(calculated_fields=fields)
@@ -199,7 +199,7 @@ def test_fields_that_double_each_other_are_stopped():
 
 def test_an_overflow_is_a_failure_that_quotes_no_data(stored):
     page = page_of(Dashboard({"t": stored(pa.table({"n": [2**63 - 1], "r": [1e300]}))}), writable=True)
-    add(page, "x", "n * n * n + r * r")  # DuckDB overflows at the first, and PostgreSQL at the second.
+    add(page, "x", "n * n * n + r * r")  # DuckDB overflows at the first, and the others at the second.
     said = refused(ask(page, fields=["t.x"]), "failed")
     assert said == "A value in the query is out of range, as when a calculation overflows."
     page.call("add_widget", {"title": "X", "kind": "table", "query": {"fields": ["t.x"]}})

@@ -37,10 +37,10 @@ def test_a_row_filter_holds_for_every_tool_and_for_the_app(stored):
     assert rows(page, **COUNT) == [[2]]
 
 
-def test_an_overflow_cannot_tell_of_a_row_that_is_not_the_callers(in_postgres):
+def test_an_overflow_cannot_tell_of_a_row_that_is_not_the_callers(stored):
     # PostgreSQL tests the cheapest condition first, and so would reach the other person's row.
     my_days = [date(2024, 1, day) for day in range(1, 20)]
-    table = in_postgres(pa.table({"shift": [datetime(2024, 1, 1), datetime(2024, 2, 1)], "pay": [1.0, 1e6]}))
+    table = stored(pa.table({"shift": [datetime(2024, 1, 1), datetime(2024, 2, 1)], "pay": [1.0, 1e6]}))
     page = page_of(Dashboard({"t": Table(table, rows=lambda caller: {"shift": my_days})}), writable=True)
     page.call("add_calculated_field", {"table": "t", "name": "probe", "expression": "exp(pay)"})
     assert rows(page, **COUNT, filters=where("t.probe", ">", 0)) == [[1]]
@@ -80,25 +80,34 @@ def test_the_embedded_engine_can_open_only_its_own_files(tmp_path):
             session.fetch("SET memory_limit = '1TB'")
 
 
-@pytest.fixture(params=["duckdb", "postgres"])
+@pytest.fixture(params=["duckdb", "postgres", "mariadb"])
 def endless(request):
     """A table whose queries never end, and a queue that hears when each takes and gives back its connection."""
     events = queue.SimpleQueue()
     if request.param == "duckdb":
         connect, view = duckdb.connect().cursor, "SELECT range AS x FROM range(1000000000000000)"
+    elif request.param == "mariadb":
+        connect, view = request.getfixturevalue("mariadb"), "SELECT seq AS x FROM seq_1_to_1000000000000000"
     else:
         connect, view = request.getfixturevalue("pool").connection, "SELECT 1 AS x FROM pg_sleep(1000)"
     with connect() as connection:
-        connection.execute(f"CREATE OR REPLACE VIEW endless AS {view}")
+        runner = connection.cursor() if request.param == "mariadb" else connection
+        runner.execute(f"CREATE OR REPLACE VIEW endless AS {view}")
+    first = threading.Lock()
 
     @contextlib.contextmanager
     def watched():
+        if not first.acquire(blocking=False):  # MariaDB is stopped from a second connection.
+            with connect() as connection:
+                yield connection
+            return
         events.put("began")
         try:
             with connect() as connection:
                 yield connection
         finally:
             events.put("ended")
+            first.release()
 
     def page(**limits):
         board = Dashboard({"t": Database(watched, request.param).table("endless")}, limits=QueryLimits(**limits))
@@ -136,7 +145,9 @@ def test_a_query_is_stopped_at_its_memory_limit_which_the_data_does_not_use_up()
     assert rows(page, **COUNT) == [[1_500_000]]
 
 
-@pytest.mark.parametrize("options", [{}, {"autocommit": True}, {"row_factory": dict_row}], ids=str)
+@pytest.mark.parametrize(
+    "options", [{}, {"autocommit": True}, {"row_factory": dict_row}], ids=["plain", "auto", "dicts"]
+)
 def test_postgres_is_only_read_and_is_left_as_it_was(postgres_url, options):
     settings = ("transaction_read_only", "statement_timeout", "work_mem")
     shown = ", ".join(f"current_setting('{each}') AS {each}" for each in settings)

@@ -1,4 +1,4 @@
-"""Values go in and come out exactly, on both engines."""
+"""Values go in and come out exactly, on every engine."""
 
 import math
 import uuid
@@ -28,6 +28,11 @@ def measure(page, op):
     return rows(page, measures=[{"field": "t.x", "op": op}])[0][0]
 
 
+# MariaDB can store no infinity and no duration.
+but_for_mariadb = pytest.mark.parametrize("stored", ["duckdb", "postgres"], indirect=True)
+
+
+@but_for_mariadb
 def test_infinities_are_named_and_nan_is_missing(stored):
     page = column(stored, [math.inf, -math.inf, math.nan, None, 1.5])
     assert rows(page, fields=["t.x"]) == [["-Infinity"], [1.5], ["Infinity"], [None], [None]]
@@ -78,6 +83,7 @@ def test_instants_with_no_zone_given_are_in_utc(stored):
     ]
 
 
+@but_for_mariadb
 def test_a_duration_is_a_number_of_seconds(stored):
     assert measure(column(stored, [timedelta(days=1, milliseconds=500)]), "max") == 86400.5
 

@@ -4,7 +4,7 @@ import functools
 import math
 import struct
 from collections.abc import Callable
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 from decimal import Decimal
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -24,6 +24,8 @@ def reader_for(term: Term) -> Callable[[Any], Any]:
 
 
 def _on_clock(zone: ZoneInfo, instant: datetime) -> datetime:
+    if instant.tzinfo is None:  # MariaDB gives the time in UTC, and does not say so.
+        instant = instant.replace(tzinfo=UTC)
     try:
         return instant.astimezone(zone)
     except OverflowError:  # The last day of 9999, which tables use for "no end", may be in 10000 there.

@@ -28,6 +28,7 @@ class ColumnType(NamedTuple):
     is_instant: bool = False
     is_single: bool = False
     is_uuid: bool = False
+    is_collated: bool = False  # As stored, it may equal text that differs.
     scale: int = 0
 
     def term(self, column: str, zone: str) -> Term:
@@ -37,7 +38,7 @@ class ColumnType(NamedTuple):
             self.kind,
             zone if self.is_instant else None,
             is_single=self.is_single,
-            stored=stored if self.kind == "text" else None,
+            stored=stored if self.kind == "text" and not self.is_collated else None,
             is_uuid=self.is_uuid,
             scale=self.scale,
         )
@@ -80,3 +81,8 @@ class Stored(NamedTuple):
 
 def no_rows_of(source: Node, dialect: Dialect) -> str:
     return exp.select("*").from_(source.copy()).limit(0).sql(dialect.name)
+
+
+def rows_of(cursor: Any) -> Rows:
+    """As tuples, also where the app has set its connections to give dicts."""
+    return [tuple(row.values()) if isinstance(row, dict) else tuple(row) for row in cursor.fetchall()]

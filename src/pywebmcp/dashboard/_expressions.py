@@ -14,14 +14,13 @@ from sqlglot import exp
 from pywebmcp._core.problems import shorten
 from pywebmcp.dashboard._conditions import all_of, condition, exact_number
 from pywebmcp.dashboard._operations import FUNCTIONS, OPERATORS, Constant, Operation, alike, alternatives, require
-from pywebmcp.dashboard._sql import NUMERIC, TEMPORAL, Dialect, Node, Term, invalid, ordered, sql, text
+from pywebmcp.dashboard._sql import NUMERIC, TEMPORAL, TOO_COMPLEX, Dialect, Node, Term, invalid, ordered, sql, text
 
 _COMPARISONS = {exp.EQ: "=", exp.NEQ: "!=", exp.GT: ">", exp.GTE: ">=", exp.LT: "<", exp.LTE: "<="}
 _MIRRORED = str.maketrans("<>", "><")
 # A field that uses another twice doubles in size, and the parser backtracks, so short text can be a lot of work.
 _MOST_NODES = 2000
 _MOST_DEPTH = 100
-_TOO_COMPLEX = "The expression is too complex, with the calculated fields that it uses. Simplify it."
 
 
 def compile_expression(expression: str, find: Callable[[str], Term], dialect: Dialect) -> Term:
@@ -37,7 +36,7 @@ def compile_expression(expression: str, find: Callable[[str], Term], dialect: Di
     try:
         return _Reader(find, dialect).read(tree)
     except RecursionError:
-        raise invalid(_TOO_COMPLEX) from None
+        raise invalid(TOO_COMPLEX) from None
 
 
 class _Reader:
@@ -49,7 +48,7 @@ class _Reader:
         term = self._read(node)
         nodes = list(term.node.walk())  # Breadth first, so the last is the deepest.
         if len(nodes) > _MOST_NODES or nodes[-1].depth - term.node.depth > _MOST_DEPTH:
-            raise invalid(_TOO_COMPLEX)
+            raise invalid(TOO_COMPLEX)
         return term
 
     def _read(self, node: Node) -> Term:
@@ -123,7 +122,7 @@ class _Reader:
             built.append(build(node))
             room -= sum(1 for _ in built[-1].walk())
             if room < 0:
-                raise invalid(_TOO_COMPLEX)
+                raise invalid(TOO_COMPLEX)
         return built
 
 

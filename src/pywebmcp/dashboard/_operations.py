@@ -83,6 +83,10 @@ def _exact(template: str, dialect: Dialect, *terms: Term) -> Term:
     numbers = _numbers(terms, dialect)
     node, kind = _filled(template, [each.node for each in numbers]), numbers[0].kind
     scale = (sum if "*" in template else max)(each.scale for each in numbers)
+    if dialect.cuts_decimals and kind != "number":
+        if scale > MOST_DIGITS:
+            raise invalid(f"This database keeps {MOST_DIGITS} digits after the point. Round before multiplying.")
+        return _widened(Term(node, kind, scale=scale), dialect)  # The cast tells of an overflow.
     return Term(sql(WITHOUT_NAN, x=node) if kind == "number" else node, kind, scale=scale)
 
 
@@ -131,7 +135,7 @@ def _nullif(dialect: Dialect, *terms: Term) -> Term:
 
 
 def _days_between(dialect: Dialect, *terms: Term) -> Term:
-    return Term(_filled("(CAST(:b AS DATE) - CAST(:a AS DATE))", [clock(each, dialect) for each in terms]), "integer")
+    return Term(_filled(dialect.days_between, [clock(each, dialect) for each in terms]), "integer")
 
 
 def _part(name: str, dialect: Dialect, term: Term) -> Term:

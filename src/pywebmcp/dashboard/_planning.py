@@ -15,7 +15,7 @@ from pywebmcp.dashboard._sql import NUMERIC, WITHOUT_NAN, Dialect, Node, Term, a
 from pywebmcp.dashboard._tables import OpenTable
 from pywebmcp.dashboard._times import bucket
 
-_AS_FLOATS = {"mean": "AVG(:x)", "median": "MEDIAN(:x)", "std": "STDDEV_SAMP(:x)"}
+_AS_FLOATS = {"sum": "SUM(:x)", "mean": "AVG(:x)", "median": "MEDIAN(:x)", "std": "STDDEV_SAMP(:x)"}
 
 
 class Column(NamedTuple):
@@ -54,10 +54,15 @@ class Plan:
         if self._query.group_by:
             select.group_by(*((key.term.stored or key.term.node).copy() for key in self._keys), copy=False)
         if self._keys:
-            order = (exp.Ordered(this=ordered(term, self._dialect).copy(), desc=desc) for term, desc in self._order)
+            order = (exp.Ordered(this=self._sort_key(term), desc=desc) for term, desc in self._order)
             select.order_by(*order, copy=False)
         select.limit(count, copy=False).offset(offset, copy=False)
+        self._dialect.respell(select)
         return select.sql(self._dialect.name, copy=False, unsupported_level=ErrorLevel.RAISE)
+
+    def _sort_key(self, term: Term) -> Node:
+        node = ordered(term, self._dialect)
+        return sql(self._dialect.sort_key, x=node) if term.kind == "text" else node.copy()
 
     def _conditions(self, permitted: Node | None) -> list[Node]:
         if permitted is None:
@@ -140,8 +145,11 @@ def _aggregate(op: str, term: Term, dialect: Dialect) -> Term:
         term = Term(sql("CAST(:x AS INT)", x=term.node), "integer")
     if term.kind not in NUMERIC:
         raise invalid(f"{op} is for numbers, not {term.kind}.")
-    is_exact = op in ("sum", "mean") and term.kind != "number"
-    node = sql(_AS_FLOATS.get(op, "SUM(:x)"), x=term.node if is_exact else as_double(term))
+    if op == "median" and not dialect.has_median:
+        raise invalid("This table's database has no median. Use mean, or order the rows and take the middle one.")
+    exact = {"sum": dialect.exact_sum, "mean": dialect.exact_mean}
+    is_exact = op in exact and term.kind != "number"
+    node = sql(exact[op], x=term.node) if is_exact else sql(_AS_FLOATS[op], x=as_double(term))
     if op == "sum" and is_exact:
         return Term(node, term.kind)
     return Term(sql(WITHOUT_NAN, x=node), "number")

@@ -5,7 +5,17 @@ import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from pywebmcp.dashboard._engine import CAST_TO_TEXT, SECONDS, UUID, ColumnType, Failure, Rows, Session, no_rows_of
+from pywebmcp.dashboard._engine import (
+    CAST_TO_TEXT,
+    SECONDS,
+    UUID,
+    ColumnType,
+    Failure,
+    Rows,
+    Session,
+    no_rows_of,
+    rows_of,
+)
 from pywebmcp.dashboard._limits import QueryLimits
 from pywebmcp.dashboard._sql import WITHOUT_NAN, Dialect, Node
 
@@ -53,7 +63,7 @@ class Postgres:
             cursor.execute(no_rows_of(source, self.dialect))
             oids = {each.name: each.type_code for each in cursor.description}
             cursor.execute(_TYPE_NAMES, [list(oids.values())])
-            names: dict[int, str] = dict(_rows(cursor))
+            names: dict[int, str] = dict(rows_of(cursor))
         return {name: _TYPES.get(names[oid]) for name, oid in oids.items()}
 
     @contextlib.contextmanager
@@ -62,7 +72,7 @@ class Postgres:
 
             def fetch(query: str) -> Rows:
                 cursor.execute(query)
-                return _rows(cursor)
+                return rows_of(cursor)
 
             yield Session(fetch, getattr(connection, "cancel_safe", connection.cancel))
 
@@ -83,8 +93,3 @@ class Postgres:
             finally:
                 if not connection.closed:
                     cursor.execute("ROLLBACK") if connection.autocommit else connection.rollback()
-
-
-def _rows(cursor: Any) -> Rows:
-    """As tuples, also where the app has set its connections to give dicts."""
-    return [tuple(row.values()) if isinstance(row, dict) else tuple(row) for row in cursor.fetchall()]

@@ -11,12 +11,13 @@ from pywebmcp._core.checks import check_known
 from pywebmcp._core.errors import SetupError
 from pywebmcp.dashboard._duckdb import DuckDB
 from pywebmcp.dashboard._engine import Engine, Stored
+from pywebmcp.dashboard._mariadb import MariaDB
 from pywebmcp.dashboard._postgres import Postgres
 from pywebmcp.dashboard._query import Filter
 
 RowFilter = Callable[[Any], bool | Mapping[str, Any] | Sequence[Filter]]
 
-_ENGINES: dict[str, Callable[[Any], Engine]] = {"postgres": Postgres, "duckdb": DuckDB}
+_ENGINES: dict[str, Callable[[Any], Engine]] = {"postgres": Postgres, "mariadb": MariaDB, "duckdb": DuckDB}
 
 
 @dataclass(frozen=True)
@@ -59,12 +60,14 @@ class Database:
 
     Args:
         connect: Called for each query, in any thread. It gives a connection as a context manager: `pool.connection`,
-            `lambda: psycopg.connect(url)`, or a DuckDB connection's `cursor`.
+            `lambda: psycopg.connect(url)`, `lambda: pymysql.connect(...)`, or a DuckDB connection's `cursor`.
         dialect: Which database it is.
     """
 
     def __init__(
-        self, connect: Callable[[], AbstractContextManager[Any]], dialect: Literal["postgres", "duckdb"] = "postgres"
+        self,
+        connect: Callable[[], AbstractContextManager[Any]],
+        dialect: Literal["postgres", "mariadb", "duckdb"] = "postgres",
     ) -> None:
         check_known([dialect], _ENGINES, "dialect")
         if not callable(connect):

@@ -1,6 +1,7 @@
 """Typed pieces of SQL. They are SQLGlot trees, so only SQLGlot ever quotes a name or a value."""
 
 import functools
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -16,6 +17,7 @@ NUMERIC = ("integer", "number", "decimal")
 TEMPORAL = ("date", "datetime")
 MOST_DIGITS = 38
 WITHOUT_NAN = "NULLIF(:x, 'NaN')"
+TOO_COMPLEX = "The expression is too complex, with the calculated fields that it uses. Simplify it."
 
 
 class Dialect(NamedTuple):
@@ -27,6 +29,14 @@ class Dialect(NamedTuple):
     wide_decimal: str  # With a place for its {scale}.
     roundable: str
     clock_in_utc: str
+    days_between: str = "(CAST(:b AS DATE) - CAST(:a AS DATE))"
+    moved_back: str = "(:x - (:shown - :start))"  # An instant, by the time between two readings of a clock.
+    sort_key: str = ":x"  # Text, in ORDER BY.
+    exact_sum: str = "SUM(:x)"  # Of integers or decimals, as is the next.
+    exact_mean: str = "AVG(:x)"
+    has_median: bool = True
+    cuts_decimals: bool = False  # Silently, where arithmetic gives too many digits.
+    respell: Callable[[Node], None] = lambda select: None  # In place, once the SELECT is whole.
 
 
 @dataclass(frozen=True, slots=True)

@@ -31,4 +31,4 @@ def bucket(term: Term, period: Period, dialect: Dialect) -> Term:
     if term.zone is None:
         return Term(start, "datetime")
     # As an instant, so that the hour which repeats when clocks go back is two buckets.
-    return Term(sql("(:x - (:shown - :start))", x=term.node, shown=shown, start=start), "datetime", term.zone)
+    return Term(sql(dialect.moved_back, x=term.node, shown=shown, start=start), "datetime", term.zone)
