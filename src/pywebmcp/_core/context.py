@@ -36,7 +36,7 @@ class Context:
         self._cancellation = cancellation
 
     @cached_property
-    def checked(self) -> dict[str, Any]:
+    def _checked(self) -> dict[str, Any]:
         """What a policy loaded and checked, kept so that the handler gets the very same objects."""
         return {}
 

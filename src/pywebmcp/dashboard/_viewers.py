@@ -32,7 +32,7 @@ class Viewers:
 
     def view(self, ctx: Context) -> View:
         """Loaded once for a request, however many options ask."""
-        views: dict[object, View] = ctx.checked.setdefault(_VIEWS, {})
+        views: dict[object, View] = ctx._checked.setdefault(_VIEWS, {})
         if (key := (self, ctx.caller)) not in views:
             views[key] = self._view(ctx.caller)
         return views[key]
@@ -50,5 +50,5 @@ class Viewers:
             except ValidationError as error:
                 raise from_validation(error) from None
 
-        ctx.checked.pop(_VIEWS, None)
+        ctx._checked.pop(_VIEWS, None)
         return self._edit(checked, ctx.caller)

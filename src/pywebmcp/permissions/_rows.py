@@ -94,7 +94,7 @@ class _StoredRow(Asking):
                 raise
             row = None
         answer = yield Function(self._check), (guards.known["caller"], row), NO_KEYWORDS
-        guards.known["row"] = guards.known["ctx"].checked["row"] = row
+        guards.known["row"] = guards.known["ctx"]._checked["row"] = row
         return answer
 
     def _check(self, caller: Any, row: Any) -> Granted:
@@ -126,7 +126,7 @@ class _ResultingRow(Asking):
         return (yield Function(self._check), (guards,), NO_KEYWORDS)
 
     def _check(self, guards: Guards) -> Granted:
-        resource, checked = self._action.resource, guards.known["ctx"].checked
+        resource, checked = self._action.resource, guards.known["ctx"]._checked
         stored, key = checked.get("row"), resource.tenant_key
         written = {key: guards.known[key]} if key and stored is None else {}
         if (fields := self._writes.from_schema) is not None:

@@ -105,7 +105,7 @@ def _tool_for(policy: Policy, action: ResourceAction, handler: Callable[..., Any
     passed = [name for name in signature.parameters if name not in _CHECKED]
 
     def call(**values: Any) -> Any:
-        checked = values[_CONTEXT].checked
+        checked = values[_CONTEXT]._checked
         return handler(
             **{name: values[name] for name in passed if name in values}, **{name: checked[name] for name in wants}
         )
