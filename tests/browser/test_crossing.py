@@ -142,3 +142,21 @@ def test_a_page_from_history_refreshes_the_mounts_that_are_parsed_late(serve, pa
     lamp.is_lit = True
     page.go_back()
     agent.expect("on", "switch")
+
+
+def test_no_tool_is_unregistered_once_its_document_has_gone(serve, page, agent, basics):
+    """Chromium crashes the tab for it. A removed frame is a document that has gone, and that a test can still reach."""
+    page.goto(
+        serve(Site(basics).page("<iframe src=/inner></iframe>").page("{{ webmcp_tools('basics') }}", "/inner").app)
+    )
+    agent.expect("ping")
+    page.evaluate(
+        """async () => {
+            const inner = frames[0].pywebmcp;
+            await inner.refresh();
+            document.querySelector("iframe").remove();
+            inner.refresh();
+            await new Promise((resume) => setTimeout(resume));
+        }"""
+    )
+    assert agent.names() == []

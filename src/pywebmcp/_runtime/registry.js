@@ -123,7 +123,8 @@ const settle = (entry) => {
   entry.waiting_ = wanted !== entry.given_;
   if (!entry.waiting_ || (entry.running_ && !`${api?.registerTool}`.includes("[native"))) return;
   entry.waiting_ = false;
-  entry.controller_?.abort();
+  // In a page that has been left, failing requests still cause passes. Chromium 156 crashes if one unregisters a tool.
+  if (document.defaultView) entry.controller_?.abort();
   entry.given_ = wanted;
   state.isRegistered = false;
   if (!wanted) return;

@@ -36,13 +36,18 @@ export const post = async (runtime, operation, message, signal) => {
     });
     const reply = await response.json().catch(() => null);
     signal?.throwIfAborted();
-    // The server wants something more before it runs anything, and names the module that can give it.
-    if (reply?.webmcp && reply.next) {
-      const resend = (/** @type {Message} */ again) => post(runtime, operation, again, signal);
+    if (reply?.webmcp) {
+      if (!reply.next) return reply;
+      // The server wants something more before it runs anything, and names the module that can give it.
       sent = false;
-      return await (await runtime.load_(reply.next))(reply, message, resend, signal);
+      const supply = await runtime.load_(reply.next);
+      return await supply(
+        reply,
+        message,
+        (/** @type {Message} */ again) => post(runtime, operation, again, signal),
+        signal,
+      );
     }
-    if (reply?.webmcp) return reply;
     // Something in front of the tools answered instead.
     const refused = (await runtime.load_("refusals"))(response, reply);
     if (refused) return failure(.../** @type {[string, string]} */ (refused));
