@@ -36,8 +36,13 @@ def main() -> int:
             os.environ["XDG_STATE_HOME"] = folder
             print(f"[{name}] seed {options.seed}, scale {options.scale:g}", flush=True)
             run, began = Run(options.seed, options.scale, Path(folder)), time.monotonic()
-            importlib.import_module(f"stress.{name}").stress(run)
-            print(run.report(time.monotonic() - began), flush=True)
+            try:
+                importlib.import_module(f"stress.{name}").stress(run)
+            except BaseException as error:
+                run.fault("the run did not finish", repr(error))
+                raise
+            finally:
+                print(run.report(time.monotonic() - began), flush=True)
             failed |= bool(run.faults)
     return int(failed)
 

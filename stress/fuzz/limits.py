@@ -61,8 +61,6 @@ def _past_limits(probe: Probe) -> Iterator[tuple[str, Request, str]]:
     yield "a huge form of many fields", huge(form, URLENCODED, piece=b"&tags=".ljust(_MIB // 2, b"a") * 2), "HTTP 413"
     in_chunks = form, itertools.repeat(b"a" * _MIB, _HUGE), {"content-type": URLENCODED}
     yield "a huge form in chunks", in_chunks, "HTTP 413|HTTP 422"
-    many = form, b"tags=a&" * 140_000, {"content-type": URLENCODED}
-    yield "many fields", many, "HTTP 413|HTTP 409|HTTP 400|HTTP 422"
     for name, body in {"lists": b"[" * 10**6, "closed": b"[" * 500_000 + b"]" * 500_000}.items():
         yield f"deep {name}", ("/webmcp/call", body, {}), "too_large"
     yield "wide and deep", call("anything", value=["raw JSON:" + "[" * 70 + "]" * 70] * 7000), "too_large"
@@ -72,6 +70,8 @@ def _past_limits(probe: Probe) -> Iterator[tuple[str, Request, str]]:
 
 def _within_limits(probe: Probe) -> Iterator[tuple[str, Request, str]]:
     call = functools.partial(_call, probe)
+    many = str(probe.page.select("form")[0]["action"]), b"tags=a&" * 140_000, {"content-type": URLENCODED}
+    yield "many fields", many, "HTTP 413|HTTP 409|HTTP 400|HTTP 422"
     rule: Any = None
     for _ in range(30):
         rule = {"both": [rule]}

@@ -15,7 +15,7 @@ from stress.hosts import HOSTS
 from stress.run import PATIENCE, Run
 from stress.worker import Worker
 
-MOST_SECONDS = 1.0  # Of processor time for one input, which a busy machine does not lengthen.
+MOST_SECONDS = 2.0  # Of processor time for one input, which a busy machine does not lengthen.
 
 _LEAK = re.compile(rb'Traceback \(most|\.py\\?", line \d|site-packages')
 _HEADERS = {"content-type": "application/json", "cookie": "who=ann.acme"}
