@@ -8,7 +8,6 @@ from typing import Any
 
 import duckdb
 import psycopg
-import pyarrow
 
 from pywebmcp import Caller
 from pywebmcp.dashboard import Dashboard, Database, Table
@@ -48,7 +47,8 @@ def stress(run: Run) -> None:
         with psycopg.connect(address) as connection:
             connection.execute(f"CREATE TABLE t AS {_ROWS}".encode())
         stored = Database(functools.partial(psycopg.connect, address)).table("t")
-        for engine, data in (("DuckDB", pyarrow.table(duckdb.sql(_ROWS))), ("PostgreSQL", stored)):
+        rows: Any = duckdb.sql(_ROWS)
+        for engine, data in (("DuckDB", rows.to_arrow_table()), ("PostgreSQL", stored)):
             table = Table(data, hidden=["tenant", "secret"], rows=lambda caller: {"tenant": caller.tenant})
             toolset = Dashboard({"t": table}).toolset(writable=True, budgets=False)
             mutator = Mutator(run.random(f"dashboard {engine}"), _WORDS)

@@ -15,7 +15,6 @@ window.tab = (() => {
 
   addEventListener("error", (event) => errors.push(event.message));
   addEventListener("unhandledrejection", (event) => errors.push(`${event.reason}`));
-  document.addEventListener("webmcp:result", ({ detail }) => calls.get(detail.args.call).ended.resolve(detail.result));
   addEventListener("pageshow", () => arrived(id));
 
   let listing = 0;
@@ -87,17 +86,11 @@ window.tab = (() => {
         async (text) => ({ result: JSON.parse(text), listed: JSON.parse(await list()) }),
         (error) => ({ rejected: error.name }),
       );
-      calls.set(args.call, { controller, answer, ended: Promise.withResolvers() });
+      calls.set(args.call, { controller, answer });
       await change(meanwhile);
     },
     cancel: (call) => calls.get(call).controller.abort(),
     answer: (call) => calls.get(call).answer,
-    /** Chromium drops an answer that a page gives just as it is left, so this also takes the runtime's own word. */
-    answerOnReturn(call) {
-      const { answer, ended } = calls.get(call);
-      const later = (result) => new Promise((resolve) => setTimeout(resolve, 2000, { result, isDropped: true }));
-      return Promise.race([answer, ended.promise.then(later)]);
-    },
 
     /** The list once it is `expected` with no listing under way, or as it stands when patience runs out. */
     async settle(expected, patienceMs) {

@@ -191,22 +191,20 @@ class Walk:
         await self._tab.do("start", name, {"call": call, **args}, await self._changes(changes))
         return call
 
-    async def _outcome(self, call: int, *items: int | None, read: str = "answer") -> tuple[str, Any]:
+    async def _outcome(self, call: int, *items: int | None) -> tuple[str, Any]:
         """`ok`, a code or a rejection's name; and the list as the agent found it on getting the answer."""
-        answer = await self._tab.do(read, call)
-        if answer.get("isDropped"):
-            self._run.counts["answers that Chromium dropped as their page was left"] += 1
+        answer = await self._tab.do("answer", call)
         if "rejected" in answer:
             return answer["rejected"], None
         result = answer["result"]
         if result.get("isError"):
-            return result["structuredContent"]["code"], answer.get("listed")
+            return result["structuredContent"]["code"], answer["listed"]
         if json.loads(result["content"][0]["text"]) not in [[call, item] for item in items]:
             raise Mismatch("a wrong result", f"{result} for call {call} with one of {items}")
-        return "ok", answer.get("listed")
+        return "ok", answer["listed"]
 
-    async def _expect(self, call: int, item: int | None, *outcomes: str, read: str = "answer") -> Any:
-        outcome, listed = await self._outcome(call, item, read=read)
+    async def _expect(self, call: int, item: int | None, *outcomes: str) -> Any:
+        outcome, listed = await self._outcome(call, item)
         if outcome not in outcomes:
             raise Mismatch("a call ended wrongly", f"call {call} gave {outcome}, expected one of {outcomes}")
         return listed
@@ -276,7 +274,7 @@ class Walk:
             self._page = self._documents[document]
             while self._page.running:
                 call, (_, item) = self._page.running.popitem()
-                await self._expect(call, item, "ok", "unknown_outcome", "internal", read="answerOnReturn")
+                await self._expect(call, item, "ok", "unknown_outcome", "internal")
                 self._run.counts["calls that outlived a navigation"] += 1
         else:
             mounts = json.loads(unquote(address.partition("=")[2]))
