@@ -16,7 +16,11 @@ export default () => {
   /** The line of the page's code that is running. Injected scripts have no address. */
   const source = () => new Error().stack?.match(/(?:https?|file):\/\/[^\s)]+/)?.[0] ?? "";
 
-  const context = /** @type {any} */ (document.modelContext);
+  // Chromium may crash the tab if a frame's API is so much as read before its first real page has loaded.
+  const isPlaceholder = () =>
+    window !== top && location.href === "about:blank" && !document.querySelector("head > *, body > *");
+
+  const context = isPlaceholder() ? root.ModelContext?.prototype : /** @type {any} */ (document.modelContext);
   if (context?.registerTool) {
     const holder = Object.hasOwn(context, "registerTool") ? context : Object.getPrototypeOf(context);
     holder.registerTool = new Proxy(holder.registerTool, {
@@ -86,14 +90,15 @@ export default () => {
   root[key] = async () => {
     let refusal = "";
     try {
-      await document.modelContext?.getTools?.();
+      const patience = new Promise((resolve) => setTimeout(resolve, 5000));
+      if (!isPlaceholder()) await Promise.race([document.modelContext?.getTools?.(), patience]);
     } catch (error) {
       refusal = String(error);
     }
     const tokens = document.querySelectorAll('meta[http-equiv="origin-trial" i]');
     return JSON.stringify({
       isSecure: isSecureContext,
-      hasApi: !!document.modelContext?.getTools,
+      hasApi: isPlaceholder() ? "modelContext" in document : !!document.modelContext?.getTools,
       refusal,
       oldSpelling: oldSpelling ?? (Object.hasOwn(navigator, "modelContext") ? "" : null),
       registrations: registrations.map(({ signal, ...seen }) => ({ ...seen, isWithdrawn: !!signal?.aborted })),

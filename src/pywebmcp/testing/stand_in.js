@@ -3,7 +3,7 @@
  * It covers one document's own tools: not declarative forms, and not other frames. It is injected as it stands.
  */
 (() => {
-  if (document.modelContext || !isSecureContext) return;
+  if ("modelContext" in document || !isSecureContext) return;
 
   const HINTS = ["readOnlyHint", "untrustedContentHint", "consequentialHint", "debugging"];
   /** @type {Map<string, any>} */

@@ -4,6 +4,7 @@ import { channel, formFor, root } from "./page.js";
 import { askAbout, watchDialogs } from "./prompts.js";
 
 export const PROBE = `${channel}_probe`;
+const PATIENCE = 5000;
 const page = `${Math.random()}`;
 /** @type {any} */
 export let api;
@@ -13,9 +14,14 @@ let [version, reported, isStale] = [0, "", true];
 /** @type {Promise<unknown> | undefined} */
 let listing;
 
+/** Chromium may crash the tab if a frame's API is so much as read before its first real page has loaded. */
+const isPlaceholder = () =>
+  window !== top && location.href === "about:blank" && !document.querySelector("head > *, body > *");
+const offered = () => (isPlaceholder() || !document.modelContext?.getTools ? undefined : document.modelContext);
+
 // Before any script of the page's has run, every registration can be seen as it is made. That spares each call two
 // DevTools events for what a tool throws, and a fresh list for what it changes.
-export const seesAll = !document.documentElement && !!document.modelContext?.getTools;
+export const seesAll = !document.documentElement && !!offered();
 
 /** @param {any} tool */
 const describe = ({ name, title, description, inputSchema, annotations }) => {
@@ -48,16 +54,35 @@ let abandonListing;
 
 const findApi = () => {
   if (home !== document) {
-    [home, api, isStale] = [document, undefined, true];
+    [home, api, isStale, isSilent] = [document, undefined, true, false];
     abandonListing?.([]);
     watchDialogs();
   }
-  if (api || !document.modelContext?.getTools) return;
-  api = document.modelContext;
+  if (api || !offered()) return;
+  api = offered();
   api.addEventListener?.("toolchange", noteChange);
   api.addEventListener?.("toolactivated", (/** @type {any} */ { toolName }) => askAbout(formFor(toolName), toolName));
   isStale = true;
 };
+
+let isSilent = false;
+
+/** Now and then Chromium gives a frame an API that never answers. The other frames must not wait for it. */
+const askBrowser = () =>
+  new Promise((resolve, reject) => {
+    const giveUp = () => {
+      isSilent = true;
+      reject("it does not answer.");
+    };
+    if (isSilent) return giveUp();
+    const [asked, where] = [api.getTools(), document];
+    const timer = setTimeout(() => where === document && giveUp(), PATIENCE);
+    asked.then(resolve, reject).then(() => {
+      clearTimeout(timer);
+      if (isSilent) noteChange();
+      isSilent = false;
+    });
+  });
 
 const readTools = async () => {
   isStale = false;
@@ -65,7 +90,8 @@ const readTools = async () => {
   try {
     found = await new Promise((resolve, reject) => {
       abandonListing = resolve;
-      api.getTools().then(resolve, reject);
+      if (!api && isPlaceholder()) resolve([]);
+      else askBrowser().then(resolve, reject);
     });
   } catch (error) {
     const why = isSecureContext ? "The page has no document.modelContext." : "The page is not a secure context.";
@@ -102,7 +128,7 @@ export const push = async () => {
 
 // A polyfill may arrive at any time, and announces nothing.
 const poll = setInterval(() => {
-  if (home !== document || (!api && document.modelContext?.getTools)) push();
+  if (home !== document || (!api && offered())) push();
   else if (api && location.href !== "about:blank") clearInterval(poll);
 }, 50);
 
