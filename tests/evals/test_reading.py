@@ -27,7 +27,7 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path, encoding):
         ('[\r\n{"name": "a",}]', "line 2, column 1"),
         (with_step().encode("cp1252"), "line 3: not UTF-8 text"),
         ("[]", "expected a list of one or more cases"),
-        ("[" * 5000, "nests more than 100 levels"),
+        ("[" * 5000 + "]" * 5000, "nests more than 100 levels"),
         ("[1]", "case 1: expected an object, not 1"),
         ('[{"messages": []}]', "case 1: expectedCall is missing"),
         ('[{"messages": [], "messages": []}]', 'the key "messages" is given twice'),

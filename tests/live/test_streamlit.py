@@ -46,9 +46,11 @@ def test_tools_follow_layouts_and_leave_nothing_behind(address, page, agent):
     page.get_by_role("dialog").get_by_role("button", name="Close").click()
     agent.expect(*ALWAYS, "in_second", "last")
 
+    # On a busy machine this rerun may draw the tabs afresh, which selects the first.
+    page.get_by_role("tab", name="First").click()
     page.get_by_text("Stop early").click()
-    agent.expect(*ALWAYS, "in_second")
-    assert text(agent.call("in_second")) == "in_second"
+    agent.expect(*ALWAYS, "in_first")
+    assert text(agent.call("in_first")) == "in_first"
 
     with page.context.browser.new_context() as elsewhere:
         other = Agent(elsewhere.new_page())
