@@ -24,7 +24,7 @@ _PAST_MICROSECONDS = re.compile(r"[.,]\d{6}0*[1-9]")
 _TIME_FORMATS = {"date", "date-time", "time", "duration"}
 _DIGITS_OF_A_DOUBLE = 15
 _SMALL = 2**29  # Python compares integers below this quickest.
-_CONTAINERS = list, dict
+_CONTAINERS = frozenset({list, dict})
 _COMPLAINT_BYTES, _STEP_BYTES = 200, 16
 _ROUNDED = "is too long for a JSON number, so the browser may have rounded it. Send it as a string of digits"
 
@@ -114,17 +114,18 @@ class Shape:
 
         It collects every complaint, and each holds its own copy of the keys that lead to it.
         """
+        total, deeper = len(value) * each, each + _STEP_BYTES
         if type(value) is list:
-            inner = (item for item in value if type(item) in _CONTAINERS)
-            return len(value) * each + sum(self._items.worst_complaints(item, each + _STEP_BYTES) for item in inner)
+            for item in value:
+                if type(item) in _CONTAINERS:
+                    total += self._items.worst_complaints(item, deeper)
+            return total
         shape = self._choose_branches(value) if self._is_union else self
-        return len(shape._required.union(value)) * each + sum(
-            (shape._properties.get(key) or shape._other_properties).worst_complaints(
-                item, each + _STEP_BYTES + len(key)
-            )
-            for key, item in value.items()
-            if type(item) in _CONTAINERS
-        )
+        for key, item in value.items():
+            if type(item) in _CONTAINERS:
+                inner = shape._properties.get(key) or shape._other_properties
+                total += inner.worst_complaints(item, deeper + len(key))
+        return total + len(shape._required.difference(value)) * each
 
     def _choose_branches(self, value: dict[str, Any]) -> "Shape":
         """The branches whose constants this object has, so that another branch's fields and types do not excuse it."""

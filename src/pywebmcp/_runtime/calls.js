@@ -18,9 +18,9 @@ export default (runtime) => {
     // A background tab reports no change of visibility, so look again before running anything.
     const shown = entries.get(name)?.mounts_;
     await (shown?.[0] && shown.every(runtime.isOffered_) ? lists.pending_() : lists.settled_());
-    const entry = entries.get(name);
+    const entry = /** @type {Entry} */ (entries.get(name));
     const mount = entry?.mounts_.at(-1);
-    if (!entry || !mount || entry.problem_) {
+    if (!mount || entry.problem_) {
       return failure("stale", `${name} is not offered here now. ${entry?.problem_ || "List the tools again"}.`);
     }
     const { key = name, annotations, page, progress } = entry.descriptor_;
@@ -55,8 +55,12 @@ export default (runtime) => {
     else if (write && signal?.aborted) lists.refresh_();
     else if (behind[0]) await lists.refresh_(behind);
     if (reply.changed) {
-      const detail = { toolset: mount.element_.getAttribute("toolset"), tool: name };
-      document.body.dispatchEvent(new CustomEvent("webmcp:changed", { bubbles: true, detail }));
+      document.body.dispatchEvent(
+        new CustomEvent("webmcp:changed", {
+          detail: { tool: name, toolset: mount.element_.getAttribute("toolset") },
+          bubbles: true,
+        }),
+      );
     }
     if (write || reply.effects || reply.code) await lists.settled_();
     return reply;
@@ -72,7 +76,7 @@ export default (runtime) => {
       /** @param {number} change */
       const count = (change) => {
         if (entry) entry.state_.isExecuting = (entry.running_ = (entry.running_ || 0) + change) > 0;
-        runtime.announce_();
+        setTimeout(runtime.announce_); // Listeners can run while the request or the result is on its way.
       };
       count(1);
       const { result, code } = await send(name, args, options?.signal).catch((error) =>
@@ -88,8 +92,9 @@ export default (runtime) => {
       }
       count(-1);
       if (entry?.waiting_) setTimeout(runtime.reconcile_);
-      const detail = { tool: name, args, result, code, ms: performance.now() - began };
-      document.dispatchEvent(new CustomEvent("webmcp:result", { detail }));
+      document.dispatchEvent(
+        new CustomEvent("webmcp:result", { detail: { tool: name, args, result, code, ms: performance.now() - began } }),
+      );
       return result;
     },
   };

@@ -64,7 +64,7 @@ export default async (runtime) => {
           after: Date.now() - heardAt < CURSOR_LASTS_MS ? after : "",
         });
         const signal = AbortSignal.any([stopped, connection.signal]);
-        const response = await fetch(new URL("events", runtime.address_), {
+        const response = await fetch(`${runtime.address_}events`, {
           method: "POST",
           headers,
           body,
@@ -106,7 +106,7 @@ export default async (runtime) => {
     leave();
     joinedAs = JSON.stringify([caller, tenant]);
     const { signal } = (membership = new AbortController());
-    const name = `pywebmcp ${new URL(".", runtime.address_)} ${caller}`;
+    const name = `pywebmcp ${runtime.address_} ${caller}`;
     const tabs = new BroadcastChannel(name);
     signal.onabort = () => tabs.close();
     tabs.onmessage = ({ data }) => data.toolsets && refresh(data.toolsets);

@@ -22,13 +22,12 @@ export const post = async (runtime, operation, message, signal) => {
   });
   let sent;
   try {
-    const headers = new Headers(typeof extra === "function" ? await extra() : extra);
-    headers.set("content-type", "application/json");
+    // `fetch` reads a plain object much more quickly than a `Headers`.
+    const given = extra && Object.fromEntries(new Headers((await /** @type {any} */ (extra).call?.()) ?? extra));
     sent = message.id && !signal?.aborted;
-    const address = new URL(operation, runtime.address_);
-    const response = await (runtime.fetch_ ?? fetch)(address, {
+    const response = await (runtime.fetch_ ?? fetch)(runtime.address_ + operation, {
       method: "POST",
-      headers,
+      headers: { ...given, "content-type": "application/json" },
       body,
       credentials,
       signal,

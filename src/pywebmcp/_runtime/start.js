@@ -17,7 +17,7 @@ export const start = (address, debug, fetchModule) => {
     mounts_: mounts,
     entries_: entries,
     options_: {},
-    address_: address,
+    address_: new URL(".", address).href,
     reconcile_: reconcile,
     announce_: announce,
     isOffered_: isOffered,

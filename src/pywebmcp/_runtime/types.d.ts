@@ -66,7 +66,7 @@ interface Runtime {
   mounts_: Map<Element, Mount>;
   entries_: Map<string, Entry>;
   options_: import("../pywebmcp").Options;
-  address_: URL;
+  address_: string; // Ends in a slash.
   /** Set by a live host, to carry requests over its own connection. */
   fetch_?: typeof fetch;
   /** The framework's CSRF token, once the server has given one. */
