@@ -22,12 +22,13 @@ def test_a_frame_that_has_no_page_yet_is_left_alone(foreign, page):
     """Reading its API can crash the tab."""
     page.add_init_script(
         """const {get} = Object.getOwnPropertyDescriptor(Document.prototype, "modelContext");
-        Object.defineProperty(Document.prototype, "modelContext", {get() { window.wasRead = true; return get.call(this) }})"""
+        Object.defineProperty(Document.prototype, "modelContext", {get() { window.firstRead ??= document.documentElement ? "in the page" : "too soon"; return get.call(this) }})"""
     )
     tab = sync.attach(page)
-    tab.goto(foreign("<iframe></iframe><script>tool('outer', () => 'ok')</script>"))
+    home = "<iframe></iframe><iframe src=/inner></iframe><script>tool('outer', () => 'ok')</script>"
+    tab.goto(foreign(home, inner="<p>Inner"))
     assert [tool.name for tool in tab.tools(fresh=True)] == ["outer"]
-    assert page.evaluate("[window.wasRead, frames[0].wasRead]") == [True, None]
+    assert page.evaluate("[frames[0].firstRead, frames[1].firstRead]") == [None, "in the page"]
 
 
 def test_a_frame_whose_api_never_answers_does_not_hold_up_the_others(foreign, page):

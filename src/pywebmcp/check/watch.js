@@ -16,11 +16,10 @@ export default () => {
   /** The line of the page's code that is running. Injected scripts have no address. */
   const source = () => new Error().stack?.match(/(?:https?|file):\/\/[^\s)]+/)?.[0] ?? "";
 
-  // Chromium may crash the tab if a frame's API is so much as read before its first real page has loaded.
-  const isPlaceholder = () =>
-    window !== top && location.href === "about:blank" && !document.querySelector("head > *, body > *");
+  // If a frame's API is so much as read before it has a page, Chromium may never answer it, or may crash the tab.
+  const isPlaceholder = () => window !== top && location.href === "about:blank" && !document.body?.firstChild;
 
-  const context = isPlaceholder() ? root.ModelContext?.prototype : /** @type {any} */ (document.modelContext);
+  const context = Object.hasOwn(document, "modelContext") ? document.modelContext : root.ModelContext?.prototype;
   if (context?.registerTool) {
     const holder = Object.hasOwn(context, "registerTool") ? context : Object.getPrototypeOf(context);
     holder.registerTool = new Proxy(holder.registerTool, {

@@ -1,7 +1,7 @@
 /** Runs a tool through the page's API, in the way that this API wants. */
 
 import { asText, LONG, longTextOf } from "./answers.js";
-import { api, noteChange, PROBE, seesAll } from "./listing.js";
+import { api, methods, noteChange, PROBE, seesAll } from "./listing.js";
 import { calls, channel, formFor } from "./page.js";
 
 /** @type {Set<string>} */
@@ -34,8 +34,7 @@ const watched = (tool) => {
 };
 
 if (seesAll) {
-  const context = /** @type {any} */ (document.modelContext);
-  const holder = Object.hasOwn(context, "registerTool") ? context : Object.getPrototypeOf(context);
+  const holder = Object.hasOwn(methods, "registerTool") ? methods : Object.getPrototypeOf(methods);
   holder.registerTool = new Proxy(holder.registerTool, {
     apply(register, self, [tool, options]) {
       noteChange();

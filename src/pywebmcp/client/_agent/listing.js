@@ -14,14 +14,14 @@ let [version, reported, isStale] = [0, "", true];
 /** @type {Promise<unknown> | undefined} */
 let listing;
 
-/** Chromium may crash the tab if a frame's API is so much as read before its first real page has loaded. */
-const isPlaceholder = () =>
-  window !== top && location.href === "about:blank" && !document.querySelector("head > *, body > *");
+/** If a frame's API is so much as read before it has a page, Chromium may never answer it, or may crash the tab. */
+const isPlaceholder = () => window !== top && !document.querySelector("head > *, body > *");
 const offered = () => (isPlaceholder() || !document.modelContext?.getTools ? undefined : document.modelContext);
+export const methods = Object.hasOwn(document, "modelContext") ? offered() : root.ModelContext?.prototype;
 
 // Before any script of the page's has run, every registration can be seen as it is made. That spares each call two
 // DevTools events for what a tool throws, and a fresh list for what it changes.
-export const seesAll = !document.documentElement && !!offered();
+export const seesAll = !document.documentElement && !!methods?.getTools;
 
 /** @param {any} tool */
 const describe = ({ name, title, description, inputSchema, annotations }) => {
