@@ -301,8 +301,11 @@ def test_a_write_that_chromium_sends_twice_runs_once(serve, page, agent, basics)
 
 
 def test_page_scripts_see_state_and_can_reset_it(show, page, agent, basics):
+    proceed = threading.Event()
+
     @basics.tool
     def halve(n: int):
+        assert proceed.wait(PATIENCE)
         if n % 2:
             raise ToolError("Odd.")
         return n // 2
@@ -311,7 +314,11 @@ def test_page_scripts_see_state_and_can_reset_it(show, page, agent, basics):
     page.evaluate(
         "seen = []; document.addEventListener('webmcp:state', () => seen.push(pywebmcp.state('halve').isExecuting))"
     )
-    good = agent.call("halve", {"n": 4})
+    agent.start("halve", {"n": 4})
+    page.wait_for_function("seen.at(-1) === true")
+    proceed.set()
+    good = agent.finish()
+    page.wait_for_function("seen.at(-1) === false")
     page.evaluate("pywebmcp.execute('halve', {n: 3})")
     state = {
         "name": "halve",
@@ -327,7 +334,6 @@ def test_page_scripts_see_state_and_can_reset_it(show, page, agent, basics):
         "error": "Odd.",
         "executionCount": 1,
     }
-    assert page.evaluate("[seen[0], seen.at(-1)]") == [True, False]
     page.evaluate("pywebmcp.reset('halve')")
     assert page.evaluate("pywebmcp.state('halve')") == {**state, "lastResult": None, "error": None, "executionCount": 0}
     mount = page.evaluate("pywebmcp.state(document.querySelector('webmcp-tools'))")

@@ -8,6 +8,9 @@ export default (runtime) => {
   const lists = keepListsFresh(runtime);
   const { entries_: entries } = runtime;
 
+  /** @type {any} */
+  let announcing;
+
   const findForms = () => document.querySelector("[data-webmcp]") && runtime.load_("forms");
   new MutationObserver(findForms).observe(document, { subtree: true, childList: true });
   findForms();
@@ -21,7 +24,7 @@ export default (runtime) => {
     const entry = /** @type {Entry} */ (entries.get(name));
     const mount = entry?.mounts_.at(-1);
     if (!mount || entry.problem_) {
-      return failure("stale", `${name} is not offered here now. ${entry?.problem_ || "List the tools again"}.`);
+      return failure("stale", `${name} is not offered now. ${entry?.problem_ || "List the tools again"}.`);
     }
     const { key = name, annotations, page, progress } = entry.descriptor_;
     const write = annotations?.readOnlyHint ? undefined : lists.ask_();
@@ -76,7 +79,9 @@ export default (runtime) => {
       /** @param {number} change */
       const count = (change) => {
         if (entry) entry.state_.isExecuting = (entry.running_ = (entry.running_ || 0) + change) > 0;
-        setTimeout(runtime.announce_); // Listeners can run while the request or the result is on its way.
+        // Soon enough to be drawn, and once for a burst. The call itself never waits for a listener.
+        clearTimeout(announcing);
+        announcing = setTimeout(runtime.announce_, 16);
       };
       count(1);
       const { result, code } = await send(name, args, options?.signal).catch((error) =>

@@ -17,7 +17,7 @@ export const post = async (runtime, operation, message, signal) => {
   const { headers: extra, credentials } = runtime.options_;
   // JSON would turn these into null, which is another value.
   const body = JSON.stringify({ ...message, csrf: runtime.csrf_ ?? null }, (key, value) => {
-    if ([NaN, Infinity, -Infinity].includes(value)) throw `${key} must be a finite number`;
+    if ([NaN, Infinity, -Infinity].includes(value)) throw `${key} must be finite`;
     return typeof value === "bigint" ? `${value}` : value;
   });
   let sent;

@@ -191,8 +191,8 @@ class FakePage:
         shown = yield from self._shown()
         offered = _by_name(shown).get(name, [])
         if problem := _problem(offered):
-            return failure("stale", f"{name} is not offered here now: {problem}")
-        reply = failure("stale", f"{name} is not offered here now. List the tools again.")
+            return failure("stale", f"{name} is not offered now: {problem}")
+        reply = failure("stale", f"{name} is not offered now. List the tools again.")
         for mount, descriptor in offered[-1:] or [(mount, {}) for mount in shown if mount.token]:
             elements = [each.element for each, _ in offered] or [mount.element]
             message = {
