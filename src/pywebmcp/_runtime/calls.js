@@ -29,14 +29,14 @@ export default (runtime) => {
     const { key = name, annotations, page, progress } = entry.descriptor_;
     const write = annotations?.readOnlyHint ? undefined : lists.ask_();
     // The time comes first, so that the store adds each claim at the end of its index.
-    const id = Date.now() + crypto.getRandomValues(new Uint32Array(4)).join("-");
+    const newId = () => Date.now() + crypto.getRandomValues(new Uint32Array(4)).join("-");
     const message = {
       token: mount.token_,
       tool: key,
       args: args ?? {},
       page: page && (await runtime.load_("fields"))(page, entry.mounts_),
-      id: write && id,
-      watch: progress && id,
+      id: write && newId(),
+      watch: progress && newId(),
       mounts: write?.named_,
     };
     const replied = post(runtime, "call", message, signal);
@@ -44,6 +44,7 @@ export default (runtime) => {
     const reply = await replied;
     clearTimeout(slow);
 
+    if (!write && !reply.effects && !reply.code) return reply;
     write?.apply_(reply);
     // A mount that was drawn while the write ran was not named to it, and may be from before its change.
     const behind = [...runtime.mounts_.values()].filter((each) => each.listedAt_ < /** @type {number} */ (reply.at));
@@ -65,7 +66,7 @@ export default (runtime) => {
         }),
       );
     }
-    if (write || reply.effects || reply.code) await lists.settled_();
+    await lists.settled_();
     return reply;
   };
 

@@ -1,1 +1,1 @@
-var r=r=>(e,t,s)=>{r.R=e.csrf;let a=(t.tries??1)+1;return a>4?e:s({...t,tries:a})};export{r as default};
+var r=r=>(e,t,s)=>{r.I=e.csrf;let a=(t.tries??1)+1;return a>4?e:s({...t,tries:a})};export{r as default};
